@@ -1,0 +1,142 @@
+"""Writing tiled, compressed GeoTIFFs."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal, gdal_array
+
+from ..runner import Runner
+from ..tiles import TILE_SIZE, Window
+from .bands import Band
+from .grid import Grid
+from .image import Image
+
+INTEGER_NODATA = -32768
+# Smaller rasters draw at once without overviews.
+OVERVIEWS_ABOVE = 4096 * 4096
+
+Colour = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a raster is stored."""
+
+    bands: Sequence[Band]
+    dtype: type
+    nodata: float | None
+    # Whether values are names of things, such as segments or classes, that must not be averaged.
+    categorical: bool = False
+    # The names and colours of the values 1, 2, … in a class map.
+    classes: Sequence[tuple[str, Colour]] = ()
+    description: str = ""
+
+
+def write_image(path: Path, image: Image, runner: Runner) -> None:
+    if all(band.small_integers for band in image.bands):
+        layout = Layout(image.bands, np.int16, INTEGER_NODATA)
+    else:
+        layout = Layout(image.bands, np.float32, np.nan)
+    tile_bytes = 16 * len(image.bands) * TILE_SIZE**2
+    tiles = runner.map(partial(_stored_tile, image, layout), image.grid.lattice, task_bytes=tile_bytes)
+    write_tiles(path, image.grid, layout, tiles, runner)
+
+
+def _stored_tile(image: Image, layout: Layout, window: Window) -> tuple[Window, np.ndarray | None]:
+    values = image.read(window)
+    gaps = np.isnan(values)
+    if gaps.all():
+        return window, None
+    if layout.dtype is not np.float32:
+        np.copyto(values, layout.nodata, where=gaps)
+    return window, values.astype(layout.dtype, copy=False)
+
+
+def write_tiles(
+    path: Path, grid: Grid, layout: Layout, tiles: Iterable[tuple[Window, np.ndarray | None]], runner: Runner
+) -> None:
+    """Each tile is (row, column) or (band, row, column). Tiles that are None or left out are nodata."""
+    dataset = _create(path, grid, layout, runner.resources.threads)
+    try:
+        unflushed = 0
+        for window, values in tiles:
+            if values is None:
+                continue
+            for number, plane in enumerate(values.reshape(-1, *window.shape), 1):
+                dataset.GetRasterBand(number).WriteArray(plane, window.x, window.y)
+            unflushed += values.nbytes
+            # GDAL would otherwise hold a twentieth of the machine's memory, and compress it all at the end.
+            if unflushed > 2**23:
+                dataset.FlushCache()
+                unflushed = 0
+        dataset.FlushCache()
+        if grid.extent.pixels > OVERVIEWS_ABOVE:
+            _add_overviews(dataset, layout, runner)
+    finally:
+        # A traceback would keep the file open, and Windows could then not delete it.
+        del dataset
+
+
+def _create(path: Path, grid: Grid, layout: Layout, threads: int) -> gdal.Dataset:
+    options = ["TILED=YES", "BIGTIFF=IF_SAFER", "INTERLEAVE=BAND", "COMPRESS=DEFLATE", "ZLEVEL=1"]
+    roles = [band.role for band in layout.bands]
+    if roles[:3] == ["red", "green", "blue"]:
+        options.append("PHOTOMETRIC=RGB")
+    elif not layout.classes:
+        options.append("PHOTOMETRIC=MINISBLACK")
+    data_type = gdal_array.NumericTypeCodeToGDALTypeCode(layout.dtype)
+    dataset = gdal.GetDriverByName("GTiff").Create(
+        str(path), grid.width, grid.height, len(roles), data_type, [*options, f"NUM_THREADS={threads}"]
+    )
+    dataset.SetGeoTransform(grid.transform)
+    if grid.crs:
+        dataset.SetProjection(grid.crs)
+    if layout.description:
+        dataset.SetMetadataItem("TIFFTAG_IMAGEDESCRIPTION", layout.description)
+    for number, band in enumerate(layout.bands, 1):
+        stored = dataset.GetRasterBand(number)
+        stored.SetDescription(band.name)
+        if layout.nodata is not None:
+            stored.SetNoDataValue(layout.nodata)
+        if band.role == "alpha":
+            stored.SetColorInterpretation(gdal.GCI_AlphaBand)
+        facts = {
+            "SWARDMAP_ROLE": band.role,
+            "SWARDMAP_CHOSEN": band.chosen,
+            "SWARDMAP_FULL_SCALE": band.full_scale,
+            "WAVELENGTH": band.wavelength,
+        }
+        stored.SetMetadata({key: str(value) for key, value in facts.items() if value})
+    if layout.classes:
+        _name_classes(dataset.GetRasterBand(1), layout.classes)
+    return dataset
+
+
+def _name_classes(band: gdal.Band, classes: Sequence[tuple[str, Colour]]) -> None:
+    colours = gdal.ColorTable()
+    colours.SetColorEntry(0, (0, 0, 0, 0))
+    for value, (_, colour) in enumerate(classes, 1):
+        colours.SetColorEntry(value, (*colour, 255))
+    band.SetColorTable(colours)
+    names = [name for name, _ in classes]
+    band.SetCategoryNames(["", *names])
+    # Category names live in a sidecar file, which is often left behind when the map is copied.
+    band.SetMetadataItem("SWARDMAP_CLASSES", json.dumps(names))
+
+
+def _add_overviews(dataset: gdal.Dataset, layout: Layout, runner: Runner) -> None:
+    longest = max(dataset.RasterXSize, dataset.RasterYSize)
+    factors = [2**level for level in range(2, 16) if longest >> level >= 256]
+    listener = runner.progress.listener
+    try:
+        method = "NEAREST" if layout.categorical else "AVERAGE"
+        dataset.BuildOverviews(method, factors, lambda *_: int(not listener.cancelled()))
+        dataset.FlushCache()
+    finally:
+        runner.progress.advance(1)

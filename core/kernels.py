@@ -1,0 +1,82 @@
+"""How hot loops are compiled and cached, and the few that several files call.
+
+A cached kernel keeps the old code of a kernel that it calls in another file. So a kernel may call only
+kernels of its own file and of this one, whose content is part of the cache folder's name.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sys
+import threading
+import weakref
+from pathlib import Path
+from typing import Any, Callable, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+
+from .folders import cache_folder
+from .runner import current_listener
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# The cache stores module names, so a plugin folder under another name needs a cache of its own.
+_IDENTITY = hashlib.sha256(f"{__name__} {numba.__version__} {sys.version}".encode() + Path(__file__).read_bytes())
+_FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder()) / f"kernels-{_IDENTITY.hexdigest()[:12]}"
+_configuring = threading.Lock()
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    # numba has one cache setting for the whole process, and reads it when a function is decorated.
+    with _configuring:
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_FOLDER)
+        try:
+            return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function))
+        finally:
+            numba.config.CACHE_DIR = theirs
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function of arrays and numbers. It releases the GIL and does not check bounds."""
+    return _compiled(function)
+
+
+def inlined(function: Function) -> Function:
+    """A small helper that is compiled into the kernels that call it."""
+    return _compiled(function, inline="always")
+
+
+class _Announcer(event.Listener):
+    """Explains the pause on first use, once in each run."""
+
+    def __init__(self) -> None:
+        self._told: weakref.WeakSet[object] = weakref.WeakSet()
+
+    def on_start(self, _: event.Event) -> None:
+        listener = current_listener()
+        if listener not in self._told:
+            self._told.add(listener)
+            listener.info("Compiling for this processor. This happens on first use only.")
+
+    def on_end(self, _: event.Event) -> None: ...
+
+
+event.register("numba:compile", _Announcer())
+
+
+@inlined
+def find_root(parent: np.ndarray, node: int) -> int:
+    while parent[node] != node:
+        parent[node] = parent[parent[node]]
+        node = parent[node]
+    return node
+
+
+@inlined
+def unite(parent: np.ndarray, first: int, second: int) -> None:
+    """Join two sets under the lower of their roots."""
+    first, second = find_root(parent, first), find_root(parent, second)
+    parent[max(first, second)] = min(first, second)
