@@ -1,7 +1,7 @@
 """How hot loops are compiled and cached, and the few that several files call.
 
 A cached kernel keeps the old code of a kernel that it calls in another file. So a kernel may call only
-kernels of its own file and of this one, whose content is part of the cache folder's name.
+those of its own folder and of this file, whose content is part of the cache folder's name.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import os
 import sys
 import threading
 import weakref
+from functools import cache
 from pathlib import Path
 from typing import Any, Callable, TypeVar, cast
 
@@ -23,16 +24,26 @@ from .runner import current_listener
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# The cache stores module names, so a plugin folder under another name needs a cache of its own.
-_IDENTITY = hashlib.sha256(f"{__name__} {numba.__version__} {sys.version}".encode() + Path(__file__).read_bytes())
-_FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder()) / f"kernels-{_IDENTITY.hexdigest()[:12]}"
 _configuring = threading.Lock()
 
 
+@cache
+def _cache_for(source_folder: Path) -> str:
+    # The cache stores module names, so a plugin folder under another name needs a cache of its own.
+    identity = hashlib.sha256(f"{__name__} {numba.__version__} {sys.version}".encode())
+    for path in [Path(__file__), *sorted(source_folder.glob("*.py"))]:
+        source = path.read_bytes()
+        if b"@kernel" in source or b"numba" in source:
+            identity.update(source)
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder())
+    return str(root / "kernels" / f"{source_folder.name}-{identity.hexdigest()[:12]}")
+
+
 def _compiled(function: Function, **options: Any) -> Function:
+    folder = _cache_for(Path(function.__code__.co_filename).parent)
     # numba has one cache setting for the whole process, and reads it when a function is decorated.
     with _configuring:
-        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_FOLDER)
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
         try:
             return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function))
         finally:

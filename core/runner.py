@@ -6,7 +6,6 @@ the order of the items, so threads and memory decide how fast a result comes and
 
 from __future__ import annotations
 
-import os
 import shutil
 import tempfile
 import threading
@@ -22,22 +21,15 @@ from typing import Callable, TypeVar
 from .cache import BlockCache
 from .errors import CancelledError
 from .progress import Listener, Progress
+from .resources import Resources
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MEGABYTE = 2**20
-DEFAULT_MEMORY_MB = 2048
 POLL_SECONDS = 0.1
 
 _here = threading.local()
-
-
-@dataclass(frozen=True)
-class Resources:
-    threads: int = os.cpu_count() or 1
-    memory_mb: int = DEFAULT_MEMORY_MB
-    scratch: Path | None = None
 
 
 @dataclass(frozen=True)

@@ -49,15 +49,6 @@ class Table(Mapping[str, np.ndarray]):
         names = parts[0] if parts else ()
         return Table({name: np.concatenate([part[name] for part in parts]) for name in names})
 
-    def spread(self, rows: np.ndarray, count: int) -> Table:
-        """A table of `count` rows with these at the given places. The others are missing, or zero counts."""
-        columns = {}
-        for name, column in self.items():
-            missing = {"f": np.nan, "O": None}.get(column.dtype.kind, 0)
-            columns[name] = np.full((count, *column.shape[1:]), missing, column.dtype)
-            columns[name][rows] = column
-        return Table(columns)
-
 
 def unique_names(names: Iterable[str]) -> list[str]:
     """Number the repeats. Case is ignored, as it is in a GeoPackage's columns."""

@@ -72,9 +72,7 @@ def test_plantain_grows_only_where_it_was_sown(trial):
 
 def test_colour_mosaic_has_a_transparent_margin(trial):
     image = open_image(str(trial["rgb"]))
-    assert [(band.role, band.full_scale) for band in image.bands] == [
-        (role, 255) for role in ("red", "green", "blue")
-    ]
+    assert [(band.role, band.full_scale) for band in image.bands] == [(role, 255) for role in ("red", "green", "blue")]
     assert image.grid.pixel_size == pytest.approx(0.002)
     assert "UTM zone 31N" in image.grid.crs
     missing = np.isnan(pixels(trial["rgb"])[0])

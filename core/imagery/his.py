@@ -51,7 +51,11 @@ def _convert(reds: np.ndarray, greens: np.ndarray, blues: np.ndarray, gains: np.
     his = np.empty((3, len(reds)), np.float32)
     red_gain, green_gain, blue_gain = gains[0], gains[1], gains[2]
     for i in range(len(reds)):
-        r, g, b = _fraction(reds[i] * red_gain), _fraction(greens[i] * green_gain), _fraction(blues[i] * blue_gain)
+        r, g, b = (
+            _fraction(reds[i] * red_gain),
+            _fraction(greens[i] * green_gain),
+            _fraction(blues[i] * blue_gain),
+        )
         # The order of these operations decides how halves round, and follows GRASS.
         high, low = max(r, g, b), min(r, g, b)
         spread, lightness = high - low, (high + low) / 2

@@ -81,7 +81,7 @@ class Image:
         every = named_uniquely([*self.bands, *bands] if keep else bands)
         return replace(self, bands=every, source=_Computed(self, computation, keep))
 
-    def sample(self) -> np.ndarray:
+    def sample(self, size: int = SAMPLE_PIXELS, may_be_empty: bool = False) -> np.ndarray:
         """Valid pixels from all over the image, as (band, pixel). Always the same ones."""
         cells = Lattice(self.grid.width, self.grid.height, 128, 128)
         found, count = [np.empty((len(self.bands), 0), np.float32)], 0
@@ -91,9 +91,9 @@ class Image:
             values = self.read(cells[int(cell)]).reshape(len(self.bands), -1)
             found.append(values[:, valid_pixels(values)][:, :: 7 if len(cells) > 6 else 1])
             count += found[-1].shape[1]
-            if count >= SAMPLE_PIXELS:
+            if count >= size:
                 break
-        if not count:
+        if not count and not may_be_empty:
             raise SwardMapError(f"“{self.name}” has no valid pixel. Check its nodata value, alpha band and mask.")
         return np.concatenate(found, axis=1)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -27,12 +27,24 @@ class Overrides:
     """What the user or the QGIS layer says about a file, over what the file says."""
 
     name: str = ""
-    roles: str = ""
+    roles: Mapping[int, str] = field(default_factory=dict)
     crs: str | None = None
     # The stored value that means 100 % reflectance. Measured bands are divided by it.
     value_scale: float | None = None
     nodata: Mapping[int, Ranges] = field(default_factory=dict)
     ignored_nodata: frozenset[int] = frozenset()
+
+
+def open_images(files: Sequence[tuple[str, Overrides]], roles: str, one_series: bool = False) -> list[Image]:
+    """`roles` is the user's BANDS. It numbers each file's bands, or with `one_series` all of them in a row."""
+    counts = [open_dataset(path).RasterCount for path, _ in files]
+    images, before = [], 0
+    for (path, overrides), count in zip(files, counts):
+        given = naming.parse_roles(roles, sum(counts) if one_series else count)
+        own = {number - before: role for number, role in given.items() if 0 < number - before <= count}
+        images.append(open_image(path, replace(overrides, roles=own)))
+        before += count if one_series else 0
+    return images
 
 
 def open_image(path: str, overrides: Overrides | None = None) -> Image:
@@ -45,7 +57,7 @@ def open_image(path: str, overrides: Overrides | None = None) -> Image:
             "Save the bands you need with GDAL's “Rearrange bands”."
         )
     stored = {number: dataset.GetRasterBand(number) for number in range(1, dataset.RasterCount + 1)}
-    described = _describe(stored, naming.parse_roles(overrides.roles, len(stored)), Path(path).stem)
+    described = _describe(stored, overrides.roles, Path(path).stem)
     data = {number: band for number, band in described.items() if band.role != "alpha"}
     dtype = np.result_type(*(gdal_array.GDALTypeCodeToNumericTypeCode(band.DataType) for band in stored.values()))
     if not data or dtype.kind == "c":
@@ -95,9 +107,7 @@ def _describe(stored: Mapping[int, gdal.Band], given: Mapping[int, str], stem: s
         name, role, wavelength = naming.read_file_name(stem)
         if role != "alpha":
             bands[data[0]] = Band(bands[data[0]].name or name, role, wavelength)
-    return {
-        number: replace(band, name=band.name or band.role or f"band{number}") for number, band in bands.items()
-    }
+    return {number: replace(band, name=band.name or band.role or f"band{number}") for number, band in bands.items()}
 
 
 def _from_metadata(stored: gdal.Band) -> Band:

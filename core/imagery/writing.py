@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from osgeo import gdal, gdal_array
 
+from ..classes import Colour
 from ..runner import Runner
 from ..tiles import TILE_SIZE, Window
 from .bands import Band
@@ -20,8 +21,6 @@ from .image import Image
 INTEGER_NODATA = -32768
 # Smaller rasters draw at once without overviews.
 OVERVIEWS_ABOVE = 4096 * 4096
-
-Colour = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def _stored_tile(image: Image, layout: Layout, window: Window) -> tuple[Window, 
     if gaps.all():
         return window, None
     if layout.dtype is not np.float32:
-        np.copyto(values, layout.nodata, where=gaps)
+        np.copyto(values, INTEGER_NODATA, where=gaps)
     return window, values.astype(layout.dtype, copy=False)
 
 

@@ -33,9 +33,7 @@ def draw_patches(
                 yield plot, CLASSES[code], outline * CELL + (plot.box.x, plot.box.y)
 
 
-def _outlines(
-    share: np.ndarray, free: np.ndarray, most: int, random: np.random.Generator
-) -> Iterator[np.ndarray]:
+def _outlines(share: np.ndarray, free: np.ndarray, most: int, random: np.random.Generator) -> Iterator[np.ndarray]:
     """Each outline grows along rays from a clear spot until the species gives out. Updates `free`."""
     rows, columns = np.indices(share.shape) + 0.5
     appeal = ndimage.uniform_filter(share, 5) + random.uniform(0, 0.15, share.shape)

@@ -82,9 +82,7 @@ def _strip(leaves: np.ndarray, dampness: np.ndarray, seed: int, cut: int, top: i
     mixtures = np.array([*MICASENSE.values()], np.float32)
     mixed = np.einsum("ij,jyx->iyx", mixtures, coarsened(reflectance[core], CELL_PIXELS))
     multispectral = mixed * (1 + 0.025 * _noise(random, mixed.shape)) + 0.001 * _noise(random, mixed.shape)
-    return Flight(
-        rgb.clip(0, 255).astype(np.uint8), multispectral.clip(0.001, 0.95), height[core], species[core]
-    )
+    return Flight(rgb.clip(0, 255).astype(np.uint8), multispectral.clip(0.001, 0.95), height[core], species[core])
 
 
 def _light(height: np.ndarray, sunshine: float) -> np.ndarray:

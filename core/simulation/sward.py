@@ -62,9 +62,7 @@ def _clover_tendency(plots: list[Plot], seed: int) -> np.ndarray:
 
 def _spots(random: np.random.Generator, plots: list[Plot], count: int) -> np.ndarray:
     corners = [plot.box.corners for plot in plots]
-    return np.concatenate(
-        [random.uniform(low + 0.08, high - 0.08, (count, 2)) for low, _, high, _ in corners]
-    )
+    return np.concatenate([random.uniform(low + 0.08, high - 0.08, (count, 2)) for low, _, high, _ in corners])
 
 
 def _cells_at(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -88,9 +86,7 @@ class _Growth:
         bases = np.repeat(self._scatter(1900 * density), 5, axis=0)
         count, uniform = len(bases), self.random.uniform
         tall = self.canopy[_cells_at(bases)] * uniform(0.35, 1.15, count)
-        blades = self._leaves(
-            GRASS, bases, 0.5 * tall, rise=0.5 * tall, bend=self.random.normal(0, 0.28, count)
-        )
+        blades = self._leaves(GRASS, bases, 0.5 * tall, rise=0.5 * tall, bend=self.random.normal(0, 0.28, count))
         blades["length"] = uniform(0.25, 0.55, count) * tall + 0.02
         blades["width"] = uniform(0.0025, 0.0048, count)
         # Blades lean with their neighbours. They start behind the tiller, so that it stays under them.
@@ -105,18 +101,14 @@ class _Growth:
         count, uniform = len(stalks), self.random.uniform
         z = self.canopy[_cells_at(stalks)] * uniform(0.5, 1.0, count)
         length = uniform(0.012, 0.022, count)
-        leaflets = np.repeat(
-            self._leaves(CLOVER, stalks, z, length=length, width=0.8 * length, rise=0.003), 3
-        )
+        leaflets = np.repeat(self._leaves(CLOVER, stalks, z, length=length, width=0.8 * length, rise=0.003), 3)
         leaflets["angle"] += np.tile([0, 2.0, -2.0], count)
         leaflets["roll"] *= 0.5
         # Each leaflet tilts its own way.
         leaflets["spectrum"] *= self.random.lognormal(0, 0.08, (3 * count, 1))
         return leaflets
 
-    def rosettes(
-        self, species: int, centres: np.ndarray, count: int, length: float, slenderness: float
-    ) -> np.ndarray:
+    def rosettes(self, species: int, centres: np.ndarray, count: int, length: float, slenderness: float) -> np.ndarray:
         bases = np.repeat(centres, count, axis=0) + self.random.normal(0, 0.008, (len(centres) * count, 2))
         age = self.random.uniform(0.4, 1, len(bases))
         lengths = length * age * np.repeat(self.random.uniform(0.75, 1.25, len(centres)), count)

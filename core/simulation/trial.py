@@ -89,9 +89,7 @@ def _write_rasters(paths: dict[str, Path], flight: Flight, covered: np.ndarray, 
         step.progress.advance(1)
 
 
-def _write_fieldwork(
-    paths: dict[str, Path], flight: Flight, plots: list[site.Plot], seed: int, cut: int
-) -> None:
+def _write_fieldwork(paths: dict[str, Path], flight: Flight, plots: list[site.Plot], seed: int, cut: int) -> None:
     random = np.random.default_rng([seed, cut, 4])
     subplots, sheet = [], []
     for plot in plots:

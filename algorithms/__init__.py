@@ -1,0 +1,1 @@
+"""Everything that imports QGIS. The core is imported only when an algorithm runs, so QGIS starts fast."""

@@ -1,0 +1,5 @@
+"""Measurements of objects."""
+
+from ..framework.base import Group
+
+GROUP = Group("describe", "3 Describe")

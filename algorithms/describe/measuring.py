@@ -1,0 +1,38 @@
+"""Adding what is measured in a raster to a layer of polygons."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..framework import parameters as p
+from ..framework import styles
+
+if TYPE_CHECKING:
+    from ...core.imagery.image import Image
+    from ...core.zones.summary import Measure
+    from ..framework.job import Job
+
+
+def objects_and_raster() -> list[Any]:
+    return [
+        p.layer("INPUT", "Polygons", "Segments, plots or any others. They may overlap."),
+        p.raster("RASTER", "Raster", "The mosaic or stack to measure."),
+    ]
+
+
+def add_measures(job: Job, image: Image, measures: Sequence[Measure], columns: Sequence[str] = ()) -> None:
+    """`columns` gives the new columns another order."""
+    from ...core.table import Table
+    from ...core.zones.rasterising import PolygonZones, no_overlap
+    from ...core.zones.summary import measure_zones
+
+    layer, sink = job.layer("INPUT"), job.outputs.sink("OUTPUT", styles.outlines())
+    any_on_image = False
+    for rows, step in layer.batches(job.runner, image.grid.crs):
+        zones = PolygonZones(rows.polygons, image.grid)
+        any_on_image |= zones.any_on_image
+        table = measure_zones(zones, measures, step)
+        sink.extend(rows, Table({name: table[name] for name in columns or table}))
+    if not any_on_image:
+        raise no_overlap(layer.label, f"“{image.name}”")

@@ -1,0 +1,1 @@
+"""What all algorithms share: the base class, parameters, layer conversion, outputs and styles."""

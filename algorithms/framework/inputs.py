@@ -1,0 +1,134 @@
+"""The values of an algorithm's parameters, as the core wants them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProcessingFeatureSourceDefinition, QgsProperty, QgsRasterLayer
+
+from ...core.errors import SwardMapError, listed
+from ...core.runner import Runner
+from .compat import plain_value
+
+if TYPE_CHECKING:
+    from ...core.imagery.classmap import ClassMap
+    from ...core.imagery.image import Image
+    from .layers import Layer
+
+
+class Inputs:
+    def __init__(self, algorithm: Any, parameters: dict[str, Any], context: Any, runner: Runner) -> None:
+        self.algorithm, self.parameters, self.context, self.runner = algorithm, parameters, context, runner
+
+    def given(self, name: str) -> bool:
+        value = self._value(name)
+        return self.algorithm.parameterDefinition(name) is not None and value not in (None, "", [])
+
+    def _value(self, name: str) -> Any:
+        value = self.parameters.get(name)
+        if isinstance(value, QgsProperty):
+            value = value.value(self.context.expressionContext())[0]
+        return None if type(value).__name__ == "QVariant" and plain_value(value) is None else value
+
+    def _as(self, kind: str, name: str) -> Any:
+        return getattr(self.algorithm, f"parameterAs{kind}")(self.parameters, name, self.context)
+
+    def integer(self, name: str) -> int:
+        return int(self._as("Int", name))
+
+    def number(self, name: str) -> float:
+        value = float(self._as("Double", name))
+        if not math.isfinite(value):
+            raise SwardMapError(f"{name} must be a number.")
+        return value
+
+    def optional_number(self, name: str) -> float | None:
+        return self.number(name) if self.given(name) else None
+
+    def flag(self, name: str) -> bool:
+        return bool(self._as("Boolean", name))
+
+    def text(self, name: str) -> str:
+        return str(self._as("String", name)).strip()
+
+    def path(self, name: str) -> Path:
+        return Path(self._as("File", name))
+
+    def choice(self, name: str) -> str:
+        return self.choices(name)[0]
+
+    def choices(self, name: str) -> list[str]:
+        """Read here, because QGIS replaces a name that it does not know with the default."""
+        definition = self.algorithm.parameterDefinition(name)
+        options = {option.casefold(): option for option in definition.options()}
+        value = self._value(name) if self.given(name) else definition.defaultValue() or []
+        items = value if isinstance(value, list) else [value]
+        words = [word.strip() for item in items for word in str(item).split(",") if word.strip()]
+        for word in words:
+            if word.casefold() not in options:
+                raise SwardMapError(f"{name} cannot be “{word}”. Choose from {listed(options.values(), 50)}.")
+        return list(dict.fromkeys(options[word.casefold()] for word in words))
+
+    def names(self, name: str, among: Sequence[str] = ()) -> list[str]:
+        """Several column names. They may also come as one text with commas or semicolons."""
+        value = self._value(name) if self.given(name) else []
+        items = [str(item) for item in (value if isinstance(value, list) else [value])]
+        parts = ([item] if item in among else item.replace(";", ",").split(",") for item in items)
+        return list(dict.fromkeys(part.strip() for group in parts for part in group if part.strip()))
+
+    def layer(self, name: str) -> Layer:
+        from .layers import Layer
+
+        source = self._as("Source", name)
+        if source is None:
+            raise SwardMapError(self.algorithm.invalidSourceError(self.parameters, name))
+        title = self.algorithm.parameterDefinition(name).description()
+        return Layer(source, title, self.context.transformContext(), self.runner)
+
+    def optional_layer(self, name: str) -> Layer | None:
+        return self.layer(name) if self.given(name) else None
+
+    def is_raster(self, name: str) -> bool:
+        return not isinstance(self._value(name), QgsProcessingFeatureSourceDefinition) and isinstance(
+            self._as("Layer", name), QgsRasterLayer
+        )
+
+    def class_map(self, name: str, runner: Runner) -> ClassMap:
+        from ...core.imagery.classmap import open_class_map
+        from .rasters import path_of
+
+        return open_class_map(path_of(self.raster_layers(name)[0]), self.image(name, with_roles=False), runner)
+
+    def raster_layers(self, name: str) -> list[Any]:
+        from .rasters import raster_layers
+
+        value = self._value(name) if self.given(name) else []
+        if self.algorithm.parameterDefinition(name).type() != "multilayer":
+            value = [self._as("RasterLayer", name) or value] if self.given(name) else []
+        return raster_layers(value if isinstance(value, list) else [value], self.context)
+
+    def images(self, name: str, with_roles: bool = True, one_series: bool = False) -> list[Image]:
+        """`with_roles` says whether BANDS and VALUE_SCALE are about these rasters."""
+        from .rasters import open_layers
+
+        roles = self.text("BANDS") if with_roles and self.given("BANDS") else ""
+        scale = self.optional_number("VALUE_SCALE") if with_roles else None
+        return open_layers(self.raster_layers(name), roles, scale, one_series, self.runner)
+
+    def image(self, name: str, with_roles: bool = True) -> Image:
+        images = self.images(name, with_roles)
+        if not images:
+            raise SwardMapError(f"Choose a raster for {name}.")
+        return images[0]
+
+    def optional_image(self, name: str) -> Image | None:
+        return self.image(name, with_roles=False) if self.given(name) else None
+
+    def masked_image(self, name: str) -> Image:
+        from ...core.zones.rasterising import masked
+
+        image, mask = self.image(name), self.optional_layer("MASK")
+        return image if mask is None else masked(image, mask.read(crs=image.grid.crs).polygons, mask.label)

@@ -1,0 +1,136 @@
+"""An algorithm's outputs. None takes its name until all are written, and each arrives styled."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProcessingContext, QgsVectorLayer
+
+from ...core.errors import SwardMapError
+from ...core.runner import Runner
+from .destinations import Destination, destinations
+from .staging import Staging
+from .styles import Style, style_on_loading
+
+if TYPE_CHECKING:
+    from .sinks import Sink
+
+
+class Outputs:
+    def __init__(self, algorithm: Any, parameters: dict[str, Any], context: Any, runner: Runner) -> None:
+        self._algorithm, self._parameters, self._context, self._runner = (
+            algorithm,
+            parameters,
+            context,
+            runner,
+        )
+        self.destinations = destinations(algorithm, parameters, context)
+        self.results: dict[str, Any] = {}
+        self.staging = Staging()
+        self._sinks: dict[str, Sink] = {}
+        self._held_back: dict[str, Path] = {}
+        self._styles: dict[str, Style] = {}
+
+    def reserve(self) -> None:
+        """Find out now, and not after the work, whether each place can be written."""
+        for destination in self.destinations.values():
+            if destination.kind == "file":
+                self.staging.place_for(destination.path)
+
+    def wants(self, name: str) -> bool:
+        return name in self.destinations
+
+    def require_any(self) -> None:
+        if not self.destinations:
+            names = " or ".join(output.name() for output in self._algorithm.destinationParameterDefinitions())
+            raise SwardMapError(f"No output was asked for. Give a file or a temporary layer for {names}.")
+
+    def file(self, name: str, style: Style | None = None) -> Path:
+        """The path to write to."""
+        self.results[name] = self.destinations[name].address
+        if style is not None:
+            self._styles[name] = style
+        return self.staging.place_for(self.destinations[name].path)
+
+    def folder(self, name: str) -> Path:
+        """The folder to write into."""
+        self.results[name] = self.destinations[name].address
+        return self.staging.place_for(self.destinations[name].path / "any").parent
+
+    def file_in_folder(self, folder: str, name: str, file_name: str, style: Style | None) -> None:
+        self.destinations[name] = Destination("file", str(Path(self.destinations[folder].address, file_name)))
+        self.file(name, style)
+
+    def load(self, name: str, title: str) -> None:
+        """Have a dialog open a result in the project."""
+        if self._context.project() is not None:
+            details = QgsProcessingContext.LayerDetails(title, self._context.project(), name)
+            details.forceName = True
+            self._context.addLayerToLoadOnCompletion(self.results[name], details)
+
+    def sink(self, name: str, style: Style | None = None) -> Sink:
+        from .sinks import Sink, open_file
+
+        kind = self.destinations[name].kind
+        if kind == "memory":
+            opener = partial(self._open_in_qgis, name)
+        elif kind == "file":
+            opener = partial(open_file, self.file(name), self._context)
+        else:
+            # A table in a database cannot be renamed into place, so it is filled only once the work is done.
+            self._held_back[name] = self._runner.scratch("layer") / "layer.gpkg"
+            opener = partial(open_file, self._held_back[name], self._context)
+        if style is not None:
+            self._styles[name] = style
+        self._sinks[name] = Sink(opener, self._runner)
+        return self._sinks[name]
+
+    def report(self, template: str, figures: Mapping[str, Any]) -> None:
+        """Write the page and the metrics, if asked for, and return the headline figures."""
+        from ...core.reports.figures import plain, write_metrics
+
+        for output in self._algorithm.outputDefinitions():
+            if output.type() == "outputNumber":
+                self.results[output.name()] = plain(figures.get(output.name().lower()))
+        if self.wants("OUTPUT_METRICS"):
+            write_metrics(self.file("OUTPUT_METRICS"), figures)
+        if self.wants("OUTPUT_REPORT"):
+            from ...core.reports.page import write_page
+
+            write_page(self.file("OUTPUT_REPORT"), template, figures)
+
+    def _open_in_qgis(self, name: str, fields: Any, geometry_type: Any, crs: Any) -> Any:
+        sink, self.results[name] = self._algorithm.parameterAsSink(
+            self._parameters, name, self._context, fields, geometry_type, crs
+        )
+        return sink
+
+    def commit(self) -> dict[str, Any]:
+        for sink in self._sinks.values():
+            sink.close()
+        for name, style in self._styles.items():
+            if self.destinations[name].kind == "file":
+                self.file(name).with_suffix(".qml").write_text(style.toString(), encoding="utf-8")
+        self._runner.progress.advance(1)
+        for name, path in self._held_back.items():
+            self._copy_to_database(name, path)
+        self.staging.commit()
+        for name, style in self._styles.items():
+            style_on_loading(self._context, self.results[name], style)
+        return self.results
+
+    def _copy_to_database(self, name: str, path: Path) -> None:
+        from .sinks import write_failure
+
+        layer = QgsVectorLayer(str(path), "", "ogr")
+        sink = self._open_in_qgis(name, layer.fields(), layer.wkbType(), layer.crs())
+        if not sink.addFeatures(layer.getFeatures()) or not sink.flushBuffer():
+            raise write_failure(sink)
+
+    def discard(self) -> None:
+        for sink in self._sinks.values():
+            sink.abandon()
+        self.staging.discard()

@@ -1,0 +1,126 @@
+"""From Tables to the features of a vector output."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Callable
+
+import numpy as np
+from qgis.core import QgsFeature, QgsFeatureSink, QgsFields, QgsGeometry, QgsVectorFileWriter, QgsWkbTypes
+
+from ...core.errors import SwardMapError
+from ...core.features.columns import REPLACED_PREFIX
+from ...core.runner import Runner, checkpoint
+from ...core.table import Table, unique_names
+from .compat import new_field
+from .rasters import crs_of
+
+if TYPE_CHECKING:
+    from .layers import Rows
+
+CHUNK = 5000
+
+# From the fields, the geometry type and the CRS, to something that takes features.
+Opener = Callable[[QgsFields, Any, Any], Any]
+
+
+class Sink:
+    """Opens when the first rows arrive, because their columns decide the fields."""
+
+    def __init__(self, opener: Opener, runner: Runner) -> None:
+        self._open, self._runner = opener, runner
+        self._target: Any = None
+
+    def extend(self, rows: Rows, table: Table) -> None:
+        """The rows as they came in, followed by the table's columns."""
+        source = rows.layer.source
+        if self._target is None:
+            self._target = self._open(self._fields(source.fields(), table), source.wkbType(), source.sourceCrs())
+        for start in range(0, len(rows), CHUNK):
+            chunk = slice(start, start + CHUNK)
+            features = [QgsFeature(feature) for feature in rows.features[chunk]]
+            added = _python_rows(table.take(chunk))
+            # Setting a few values is quicker than converting many old ones to Python and back.
+            if 4 * len(table) < len(rows.layer.columns):
+                places = range(len(rows.layer.columns), len(rows.layer.columns) + len(table))
+                for feature, values in zip(features, added):
+                    feature.padAttributes(len(table))
+                    for place, value in zip(places, values):
+                        feature.setAttribute(place, value)
+            else:
+                for feature, values in zip(features, added):
+                    feature.setAttributes([*feature.attributes(), *values])
+            self._write(features)
+
+    def add(self, table: Table, wkbs: Sequence[bytes] | None = None, crs: str = "", multipart: bool = False) -> None:
+        """New polygons, or rows without geometry."""
+        if self._target is None:
+            polygon = QgsWkbTypes.Type.MultiPolygon if multipart else QgsWkbTypes.Type.Polygon
+            kind = QgsWkbTypes.Type.NoGeometry if wkbs is None else polygon
+            self._target = self._open(self._fields(QgsFields(), table), kind, crs_of(crs))
+        for start in range(0, table.rows, CHUNK):
+            features = []
+            for row, values in enumerate(_python_rows(table.take(slice(start, start + CHUNK))), start):
+                features.append(QgsFeature())
+                features[-1].setAttributes(list(values))
+                if wkbs is not None:
+                    geometry = QgsGeometry()
+                    geometry.fromWkb(wkbs[row])
+                    features[-1].setGeometry(geometry)
+            self._write(features)
+
+    def close(self) -> None:
+        target, self._target = self._target, None
+        if target is not None and not target.flushBuffer():
+            raise write_failure(target)
+
+    def abandon(self) -> None:
+        self._target = None
+
+    def _write(self, features: list[QgsFeature]) -> None:
+        checkpoint()
+        if not self._target.addFeatures(features, QgsFeatureSink.Flag.FastInsert):
+            raise write_failure(self._target)
+
+    def _fields(self, old: QgsFields, table: Table) -> QgsFields:
+        """A new column gets the name that the next tool looks for, and an old one of that name is kept too."""
+        new = unique_names(table)
+        taken = {name.casefold() for name in new}
+        wanted = [REPLACED_PREFIX * (field.name().casefold() in taken) + field.name() for field in old]
+        fields = QgsFields()
+        for field, name in zip(old.toList(), unique_names([*new, *wanted])[len(new) :]):
+            if name != field.name():
+                self._runner.info(f"The input's column “{field.name()}” is kept as “{name}”.")
+                field.setName(name)
+            fields.append(field)
+        for name, column in zip(new, table.values()):
+            fields.append(new_field(name, column.dtype.kind))
+        return fields
+
+
+def _python_rows(table: Table) -> list[tuple[object, ...]]:
+    columns = []
+    for column in table.values():
+        if column.dtype.kind == "f" and not np.isfinite(column).all():
+            column = np.where(np.isfinite(column), column, None)  # type: ignore[call-overload]
+        columns.append((column.astype(int) if column.dtype.kind == "b" else column).tolist())
+    return list(zip(*columns))
+
+
+def write_failure(target: Any) -> SwardMapError:
+    return SwardMapError(
+        f"The layer could not be written. Check that the disk has room. QGIS says: {target.lastError()}"
+    )
+
+
+def open_file(path: Path, context: Any, fields: QgsFields, geometry_type: Any, crs: Any) -> QgsVectorFileWriter:
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    options.driverName = QgsVectorFileWriter.driverForExtension(path.suffix)
+    options.fileEncoding = "UTF-8"
+    options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(options.driverName)
+    options.layerOptions = QgsVectorFileWriter.defaultLayerOptions(options.driverName)
+    writer = QgsVectorFileWriter.create(str(path), fields, geometry_type, crs, context.transformContext(), options)
+    if writer.hasError():
+        raise write_failure(writer)
+    return writer

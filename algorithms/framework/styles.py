@@ -1,0 +1,139 @@
+"""How outputs look. A style is a QML document: it is saved beside a file, and applied when a layer loads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from qgis import core as q
+from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtXml import QDomDocument
+
+if TYPE_CHECKING:
+    from ...core.imagery.image import Image
+
+Style = QDomDocument
+
+GREENS = ("#ffffe5", "#d9f0a3", "#78c679", "#238443", "#004529")
+HUES = ("#ff0000", "#ffff00", "#00ff00", "#00ffff", "#0000ff", "#ff00ff", "#ff0000")
+
+
+def outlines(colour: str = "#ffee58", width: float = 0.15) -> Style:
+    symbol = q.QgsFillSymbol.createSimple({"style": "no", "outline_color": colour, "outline_width": str(width)})
+    return _vector_style(q.QgsSingleSymbolRenderer(symbol))
+
+
+def categories(column: str, names: Sequence[str], colours: Sequence[tuple[int, int, int]] = ()) -> Style:
+    from ...core.classes import class_colours
+
+    fills = (_fill(QColor(*colour), outlined=False) for colour in colours or class_colours(names))
+    entries = [q.QgsRendererCategory(name, fill, name) for name, fill in zip(names, fills)]
+    return _vector_style(q.QgsCategorizedSymbolRenderer(q.QgsExpression.quotedColumnRef(column), entries))
+
+
+def graded(column: str, breaks: Sequence[float], labels: Sequence[str], colours: Sequence[str] = GREENS) -> Style:
+    ranges = [
+        q.QgsRendererRange(low, high, _fill(QColor(colour), outlined=True), label)
+        for low, high, colour, label in zip(breaks, breaks[1:], colours, labels)
+    ]
+    return _vector_style(q.QgsGraduatedSymbolRenderer(q.QgsExpression.quotedColumnRef(column), ranges))
+
+
+def shares(column: str) -> Style:
+    return graded(column, [step / 5 for step in range(6)], [f"{column} {20 * i}–{20 * i + 20} %" for i in range(5)])
+
+
+def ramp(low: float, high: float, colours: Sequence[str] = GREENS) -> Style:
+    """For the first band of a raster."""
+    high = high if high > low else low + 1
+    values = [low + (high - low) * step / (len(colours) - 1) for step in range(len(colours))]
+    function = q.QgsColorRampShader(low, high)
+    function.setColorRampItemList(
+        [
+            q.QgsColorRampShader.ColorRampItem(value, QColor(colour), f"{value:.3g}")
+            for value, colour in zip(values, colours)
+        ]
+    )
+    shader = q.QgsRasterShader(low, high)
+    shader.setRasterShaderFunction(function)
+    renderer = q.QgsSingleBandPseudoColorRenderer(None, 1, shader)
+    renderer.setClassificationMin(low)
+    renderer.setClassificationMax(high)
+    return _raster_style(renderer)
+
+
+def patchwork(count: int) -> Style:
+    """For a label raster. Neighbours have near numbers, so the colours go round many times."""
+    colours = ("#0072b2", "#f0e442", "#cc79a7", "#009e73", "#e69f00", "#56b4e9", "#d55e00")
+    return ramp(1, count, [colours[step % len(colours)] for step in range(max(2, min(count, 1000)))])
+
+
+def picture(image: Image) -> Style:
+    """In colour where the image has the bands for it, else its first band on a ramp."""
+    import numpy as np
+
+    colours = [position for position in map(image.find, ("red", "green", "blue")) if position is not None]
+    shown = colours if len(colours) == 3 else [0]
+    low, high = np.percentile(image.select(shown).sample(20_000, may_be_empty=True).ravel().tolist() or [0], [1, 99])
+    if len(shown) == 1:
+        return ramp(low, high)
+    renderer = q.QgsMultiBandColorRenderer(None, *(position + 1 for position in shown))
+    for colour in ("Red", "Green", "Blue"):
+        stretch = q.QgsContrastEnhancement(q.Qgis.DataType.Float32)
+        stretch.setContrastEnhancementAlgorithm(
+            q.QgsContrastEnhancement.ContrastEnhancementAlgorithm.StretchToMinimumMaximum
+        )
+        stretch.setMinimumValue(low)
+        stretch.setMaximumValue(high)
+        getattr(renderer, f"set{colour}ContrastEnhancement")(stretch)
+    return _raster_style(renderer)
+
+
+def _fill(colour: QColor, outlined: bool) -> Any:
+    edge = {"outline_color": "#444444"} if outlined else {"outline_style": "no"}
+    return q.QgsFillSymbol.createSimple({"color": colour.name(), **edge})
+
+
+def _document() -> tuple[Style, Any]:
+    document = QDomDocument("qgis")
+    root = document.createElement("qgis")
+    root.setAttribute("version", q.Qgis.version())
+    root.setAttribute("styleCategories", "Symbology")
+    document.appendChild(root)
+    return document, root
+
+
+def _vector_style(renderer: Any) -> Style:
+    document, root = _document()
+    root.appendChild(renderer.save(document, q.QgsReadWriteContext()))
+    return document
+
+
+def _raster_style(renderer: Any) -> Style:
+    document, root = _document()
+    pipe = document.createElement("pipe")
+    root.appendChild(pipe)
+    renderer.writeXml(document, pipe)
+    return document
+
+
+class _Styler(q.QgsProcessingLayerPostProcessorInterface):
+    def __init__(self, style: Style) -> None:
+        super().__init__()
+        self.style = style
+
+    def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
+        layer.importNamedStyle(self.style)
+        layer.triggerRepaint()
+        _waiting.discard(self)
+
+
+# QGIS keeps only the C++ half of a post-processor.
+_waiting: set[_Styler] = set()
+
+
+def style_on_loading(context: Any, layer_id: str, style: Style) -> None:
+    if context.willLoadLayerOnCompletion(layer_id):
+        styler = _Styler(style)
+        _waiting.add(styler)
+        context.layerToLoadOnCompletionDetails(layer_id).setPostProcessor(styler)

@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...core.learning.methods import CLASSIFIERS
+from ..framework import common
+from ..framework import parameters as p
+from ..framework.base import Algorithm
+from . import GROUP
+
+if TYPE_CHECKING:
+    from ..framework.job import Job
+
+
+class TrainClassifier(Algorithm):
+    """Learns classes from labelled objects, and reports how well it does on objects that it has not seen.
+
+    Validation holds out whole groups, or else whole blocks of ground. Rows with the same label_id stay
+    together, because segments of one patch are too alike to test each other.
+    """
+
+    key = "trainclassifier"
+    title = "Train classifier"
+    section = GROUP
+    keywords = "random forest, machine learning, cross-validation, accuracy"
+
+    def dialog(self) -> list[Any]:
+        return [
+            *common.labelled_objects(),
+            p.choice("METHOD", "Method", "“random_forest” is the clover study's.", list(CLASSIFIERS)),
+            common.folds(),
+            *common.tuning(),
+            common.model_output(),
+            *common.report_outputs(),
+            *common.accuracy_figures(),
+        ]
+
+    def work(self, job: Job) -> None:
+        from ...core.learning.training import Training, train_classifier
+        from ...core.recipes.model import Model
+        from ...core.recipes.model_file import save_model
+        from ..framework.samples import read_labelled, read_tuning
+
+        training = Training(job.choice("METHOD"), read_tuning(job), job.integer("FOLDS"))
+        estimator, figures = train_classifier(read_labelled(job, training.folds), training, job.runner)
+        if job.outputs.wants("OUTPUT_MODEL"):
+            save_model(job.outputs.file("OUTPUT_MODEL"), Model(estimator, training.method))
+        job.outputs.report("classifier", figures)

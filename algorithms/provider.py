@@ -1,0 +1,65 @@
+"""The SwardMap toolbox."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from .describe.shape_indices import ShapeIndices
+from .describe.zonal_statistics import ZonalStatistics
+from .framework import settings
+from .framework.base import ICON
+from .learn.classify import Classify
+from .learn.label_objects import LabelObjects
+from .learn.train_classifier import TrainClassifier
+from .prepare.his import His
+from .prepare.stack_rasters import StackRasters
+from .prepare.vegetation_indices import VegetationIndices
+from .quantify.cover_fraction import CoverFraction
+from .segment.mean_shift import MeanShift
+from .setup.example_data import ExampleData
+from .workflows.clover_fraction import CloverFraction
+
+ALGORITHMS = (
+    CloverFraction,
+    StackRasters,
+    His,
+    VegetationIndices,
+    MeanShift,
+    ZonalStatistics,
+    ShapeIndices,
+    LabelObjects,
+    TrainClassifier,
+    Classify,
+    CoverFraction,
+    ExampleData,
+)
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "swardmap"
+
+    def name(self) -> str:
+        return "SwardMap"
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def svgIconPath(self) -> str:
+        return ICON
+
+    def load(self) -> bool:
+        settings.register(self.name(), self.icon())
+        self.refreshAlgorithms()
+        return True
+
+    def unload(self) -> None:
+        settings.unregister()
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in ALGORITHMS:
+            self.addAlgorithm(algorithm())
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif", "tiff"]

@@ -1,0 +1,5 @@
+"""Getting started."""
+
+from ..framework.base import Group
+
+GROUP = Group("setup", "6 Set-up")

@@ -1,0 +1,61 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ..framework import common, styles
+from ..framework import parameters as p
+from ..framework.base import Algorithm
+from . import GROUP
+
+if TYPE_CHECKING:
+    from ..framework.job import Job
+
+
+FILES = {
+    "rgb": "Colour mosaic",
+    "multispectral": "Ten-band mosaic",
+    "dsm": "Surface model",
+    "height": "True canopy height",
+    "truth": "True classes",
+    "ground_points": "Ground points",
+    "plots": "Plots",
+    "subplots": "Subplots",
+    "patches": "Training patches",
+    "harvest": "Harvest sheet",
+}
+RASTERS = ("rgb", "multispectral", "dsm", "height", "truth")
+CLASSES = ("clover", "grass", "plantain", "soil", "weed")
+
+
+class ExampleData(Algorithm):
+    """Makes a simulated grass-clover trial to try the tools on. No accuracy may be claimed from it.
+
+    It has four replicates of two mixtures, a colour and a ten-band mosaic, a surface model, ground points,
+    training patches, subplots and a harvest sheet.
+    """
+
+    key = "exampledata"
+    title = "Example data (simulated)"
+    section = GROUP
+    keywords = "demo, sample, tutorial, trial"
+
+    def dialog(self) -> list[Any]:
+        return [
+            p.integer("CUT", "Cut", "Later cuts have the same layout, more clover and other light.", 1, 1, 5),
+            common.seed(default=1),
+            p.folder_output("OUTPUT", "Folder", "It receives the files. Give each cut a folder of its own."),
+            *(p.made_layer(key.upper(), title, key in RASTERS) for key, title in FILES.items()),
+        ]
+
+    def work(self, job: Job) -> None:
+        from ...core.simulation.trial import write_trial
+
+        folder = job.outputs.folder("OUTPUT")
+        written = write_trial(folder, job.runner, job.integer("SEED"), job.integer("CUT"))
+        job.runner.info("This trial is simulated. It shows how the tools work, not how accurate they are.")
+        looks = {"patches": styles.categories("class", CLASSES), "plots": styles.outlines("#ffffff", 0.5)}
+        looks["subplots"] = styles.outlines("#56b4e9", 0.5)
+        for key, title in FILES.items():
+            job.outputs.file_in_folder("OUTPUT", key.upper(), written[key].name, looks.get(key))
+            if key == "rgb" or key in looks:
+                job.outputs.load(key.upper(), f"{title} (simulated)")

@@ -1,0 +1,14 @@
+"""Times SwardMap beside its peers in one run: `make bench ARGS="meanshift zonalstatistics"`, or all without ARGS."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tools"))
+
+import steps  # noqa: F401
+from harness import main
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

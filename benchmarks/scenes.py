@@ -1,0 +1,52 @@
+"""The inputs of the benchmarks. Each is made once in a run."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from harness import ROOT, WORK, run
+from osgeo import gdal
+
+gdal.UseExceptions()
+
+DATA = Path(os.environ.get("SWARDMAP_DATA") or ROOT.parent / "shared" / "data").resolve()
+STUDY_SETTINGS = {"SPATIAL_RADIUS": 10, "RANGE_RADIUS": 10, "MIN_SIZE": 30}
+
+
+@cache
+def example() -> dict[str, Any]:
+    return run("exampledata", OUTPUT=WORK / "trial")
+
+
+@cache
+def mosaic(scene: str) -> Path:
+    """`plot` is one trial plot of real swards at 2 mm, `small` its corner, and `soy` a real drone mosaic."""
+    if not DATA.is_dir():
+        print(f"\nSWARDMAP_DATA is not set, so the simulated trial stands in for the scene “{scene}”.")
+        return Path(example()["RGB"])
+    if scene == "small":
+        gdal.Translate(str(WORK / "small.tif"), str(mosaic("plot")), srcWin=[0, 0, 500, 500])
+        return WORK / "small.tif"
+    return DATA / {"plot": "benchmark/plot.tif", "soy": "soy-trial/20180815_Lamberton_clipped.tif"}[scene]
+
+
+@cache
+def six_bands(scene: str) -> Path:
+    """Colour and HIS."""
+    his = run("his", INPUT=mosaic(scene), OUTPUT=WORK / f"{scene}_his.tif")["OUTPUT"]
+    return Path(run("stackrasters", INPUT=[mosaic(scene), his], OUTPUT=WORK / f"{scene}_six.tif")["OUTPUT"])
+
+
+@cache
+def ten_bands(scene: str) -> Path:
+    """Those and four indices."""
+    indices = run("vegetationindices", INPUT=mosaic(scene), OUTPUT=WORK / f"{scene}_indices.tif")["OUTPUT"]
+    return Path(run("stackrasters", INPUT=[six_bands(scene), indices], OUTPUT=WORK / f"{scene}_ten.tif")["OUTPUT"])
+
+
+@cache
+def segments(scene: str) -> Path:
+    return Path(run("meanshift", INPUT=six_bands(scene), **STUDY_SETTINGS, OUTPUT=WORK / f"{scene}.gpkg")["OUTPUT"])

@@ -1,0 +1,45 @@
+"""The names of measured columns, and which columns of a table are features. It loads nothing heavy."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+STATISTICS = ("mean", "std", "variance", "min", "max", "range", "sum", "median", "count")
+
+SHAPE_COLUMNS = (
+    *("area", "perimeter", "perimeter_per_area", "perimeter_per_root_area", "equivalent_diameter"),
+    *("sphericity", "shape_index", "diameter", "diameter_direction", "diameter_per_area"),
+    "diameter_per_root_area",
+)
+WIDTH_COLUMNS = (
+    *("gyration_diameter", "feret_max", "feret_max_direction", "feret_min", "feret_min_direction"),
+    *("feret_mean", "feret_max_across", "feret_min_across", "feret_volume"),
+)
+
+# An input column gets this prefix when a new column takes its name.
+REPLACED_PREFIX = "input_"
+
+_NEVER_A_FEATURE = re.compile(
+    rf"(^|.*[\W_])(id|fid|objectid|cat|dn)(_\d+)?|id[\W_].*|(plot|segment|object|sample)id|({REPLACED_PREFIX}|prob_).*"
+    r"|(label|class|group|fold|flight|date|plot|subplot|rep|replicate|block|row|column)(_\d+|_code)?"
+    r"|confidence|prediction|lower|upper|outside_training|x|y|lon|lat|longitude|latitude|easting|northing"
+    # A compass direction follows the wind and the sun of one day.
+    r"|.*_direction"
+)
+
+
+def is_shape(column: str) -> bool:
+    return column in SHAPE_COLUMNS or column in WIDTH_COLUMNS
+
+
+def is_from_pixels(column: str) -> bool:
+    return "_" in column and column.rpartition("_")[2] in STATISTICS and not is_shape(column)
+
+
+def likely_features(columns: Sequence[str], has_geometry: bool) -> list[str]:
+    """On objects that were measured in an image, those measurements. Elsewhere, all that may be one."""
+    allowed = [column for column in columns if not _NEVER_A_FEATURE.fullmatch(column.casefold())]
+    if has_geometry and any(map(is_from_pixels, allowed)):
+        return [column for column in allowed if is_from_pixels(column) or is_shape(column)]
+    return allowed

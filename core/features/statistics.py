@@ -1,0 +1,146 @@
+"""Zonal statistics of all bands in one pass. Invalid pixels are left out, and variances divide by n − 1."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..imagery.image import Image
+from ..kernels import kernel
+from ..table import Table
+from ..tiles import TILE_SIZE
+from ..zones.runs import Runs
+from ..zones.summary import Measure, Records
+
+COUNT, MEAN, SQUARES, LEAST, MOST = range(5)
+
+
+def statistic_measures(image: Image, statistics: Sequence[str]) -> list[Measure]:
+    others = tuple(statistic for statistic in statistics if statistic != "median")
+    return [
+        *([Moments(image, others)] if others else []),
+        *([Medians(image)] if "median" in statistics else []),
+    ]
+
+
+def statistic_columns(image: Image, statistics: Sequence[str]) -> list[str]:
+    return [f"{band}_{statistic}" for band in image.band_names for statistic in statistics]
+
+
+@dataclass(frozen=True)
+class Moments:
+    image: Image
+    statistics: tuple[str, ...]
+
+    @property
+    def tile_bytes(self) -> int:
+        return 16 * len(self.image.bands) * TILE_SIZE**2
+
+    def collect(self, runs: Runs) -> Records:
+        return Records.one_each(_moments(runs.starts, runs.spans, self.image.read(runs.window)))
+
+    def finish(self, records: Records) -> Table:
+        count, mean, squares, least, most = _pool(records.starts, records.values)
+        missing = np.where(count > 0, 0, np.nan)
+        variance = squares / np.where(count > 1, count - 1, np.nan)
+        with np.errstate(invalid="ignore"):
+            values = {
+                "mean": mean + missing,
+                "std": np.sqrt(variance),
+                "variance": variance,
+                "min": least + missing,
+                "max": most + missing,
+                "range": most - least + missing,
+                "sum": mean * count + missing,
+                "count": count.astype(np.int64),
+            }
+        columns = (values[statistic][band] for band in range(len(count)) for statistic in self.statistics)
+        return Table(dict(zip(statistic_columns(self.image, self.statistics), columns)))
+
+
+@dataclass(frozen=True)
+class Medians:
+    image: Image
+
+    @property
+    def tile_bytes(self) -> int:
+        return 24 * len(self.image.bands) * TILE_SIZE**2
+
+    def collect(self, runs: Runs) -> Records:
+        return Records(*_gather(runs.starts, runs.spans, self.image.read(runs.window)))
+
+    def finish(self, records: Records) -> Table:
+        medians = np.full((len(records.starts) - 1, len(self.image.bands)), np.nan)
+        for zone, (start, end) in enumerate(zip(records.starts, records.starts[1:])):
+            if end > start:
+                # NaN sorts last.
+                ordered = np.sort(records.values[start:end].T)
+                counts, bands = (ordered == ordered).sum(axis=1), np.arange(len(ordered))
+                medians[zone] = (ordered[bands, (counts - 1) // 2].astype(float) + ordered[bands, counts // 2]) / 2
+        return Table(dict(zip(statistic_columns(self.image, ["median"]), medians.T)))
+
+
+@kernel
+def _moments(starts: np.ndarray, spans: np.ndarray, values: np.ndarray) -> np.ndarray:
+    moments = np.empty((len(starts) - 1, len(values), 5))
+    for zone in range(len(moments)):
+        for band in range(len(values)):
+            # Sums are taken from the first value, so that a small spread on a large value keeps its digits.
+            count, first, total, squares, least, most = 0, 0.0, 0.0, 0.0, np.inf, -np.inf
+            for span in range(starts[zone], starts[zone + 1]):
+                for x in range(spans[span, 1], spans[span, 2]):
+                    value = np.float64(values[band, spans[span, 0], x])
+                    if not np.isnan(value):
+                        first = first if count else value
+                        count, total, squares = (
+                            count + 1,
+                            total + (value - first),
+                            squares + (value - first) ** 2,
+                        )
+                        least, most = min(least, value), max(most, value)
+            shift = total / max(count, 1)
+            found = moments[zone, band]
+            found[COUNT], found[MEAN], found[SQUARES] = (
+                count,
+                first + shift,
+                max(squares - shift * total, 0.0),
+            )
+            found[LEAST], found[MOST] = least, most
+    return moments
+
+
+@kernel
+def _pool(starts: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """Combine the parts of each zone (Chan, Golub and LeVeque), as (moment, band, zone)."""
+    pooled = np.empty((5, parts.shape[1], len(starts) - 1))
+    for zone in range(len(starts) - 1):
+        for band in range(parts.shape[1]):
+            count, mean, squares, least, most = 0.0, 0.0, 0.0, np.inf, -np.inf
+            for row in range(starts[zone], starts[zone + 1]):
+                part = parts[row, band]
+                share, apart = part[COUNT] / max(count + part[COUNT], 1), part[MEAN] - mean
+                squares += part[SQUARES] + apart * apart * count * share
+                count, mean = count + part[COUNT], mean + apart * share
+                least, most = min(least, part[LEAST]), max(most, part[MOST])
+            for moment, value in enumerate((count, mean, squares, least, most)):
+                pooled[moment, band, zone] = value
+    return pooled
+
+
+@kernel
+def _gather(starts: np.ndarray, spans: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    count = 0
+    for span in range(len(spans)):
+        count += spans[span, 2] - spans[span, 1]
+    gathered, first_pixel = np.empty((count, len(values)), np.float32), np.zeros(len(starts), np.int64)
+    count = 0
+    for zone in range(len(starts) - 1):
+        for span in range(starts[zone], starts[zone + 1]):
+            for x in range(spans[span, 1], spans[span, 2]):
+                for band in range(len(values)):
+                    gathered[count, band] = values[band, spans[span, 0], x]
+                count += 1
+        first_pixel[zone + 1] = count
+    return first_pixel, gathered

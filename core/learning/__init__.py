@@ -1,0 +1,1 @@
+"""Learners, predictors, folds and scores, on arrays only."""

@@ -1,0 +1,31 @@
+"""The learners by name. Listing them loads nothing heavy."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from .samples import Learner
+
+
+class Method(NamedTuple):
+    title: str
+    module: str
+    learner: str
+
+
+class Tuning(NamedTuple):
+    trees: int = 500
+    seed: int = 0
+
+
+CLASSIFIERS = {
+    "random_forest": Method("Random forest", "forest", "RandomForest"),
+}
+
+
+def make_learner(name: str, tuning: Tuning) -> Learner:
+    method = CLASSIFIERS[name]
+    learner: Learner = getattr(import_module(f".{method.module}", __package__), method.learner)(tuning)
+    return learner

@@ -1,0 +1,1 @@
+"""Figures as JSON, and the HTML page that is drawn from that same JSON."""

@@ -1,0 +1,34 @@
+"""A matplotlib figure without pyplot, whose global state belongs to QGIS's other plugins."""
+
+from __future__ import annotations
+
+import base64
+import io
+from typing import Any
+
+from matplotlib.figure import Figure
+
+INK, ACCENT, MUTED = "#222222", "#0b7a5a", "#8a8a8a"
+
+
+def new_chart(width: float, height: float, rows: int = 1, columns: int = 1) -> tuple[Figure, Any]:
+    """Sizes are in inches."""
+    figure = Figure((width, height), constrained_layout=True)
+    axes = figure.subplots(rows, columns)
+    for panel in figure.axes:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.tick_params(labelsize=9)
+    return figure, axes
+
+
+def literal(text: object, longest: int = 40) -> str:
+    """Users' text, which matplotlib would read as mathematics between dollar signs."""
+    text = str(text)
+    return (text if len(text) <= longest else text[: longest - 1] + "…").replace("$", r"\$")
+
+
+def as_address(figure: Figure) -> str:
+    """The figure as the source of an image. It is SVG, so it stays sharp in a paper."""
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()

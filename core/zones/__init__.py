@@ -1,0 +1,1 @@
+"""Which pixels belong together: segments, or any polygons."""

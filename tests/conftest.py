@@ -1,0 +1,25 @@
+"""Tests run in real QGIS, which starts before numba is imported, as it does for users."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from standalone import start_qgis
+
+start_qgis()
+
+
+@pytest.fixture
+def runner():
+    from swardmap.core.runner import running
+
+    with running() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("SWARDMAP_DATA"):
+        pytest.skip("SWARDMAP_DATA does not name the folder of real test data")
+    return Path(os.environ["SWARDMAP_DATA"]).resolve()

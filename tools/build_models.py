@@ -1,0 +1,161 @@
+"""Writes the bundled graphical models. Run it with QGIS 3.22, whose files every later version reads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from qgis import core as q
+from qgis.PyQt.QtCore import QPointF
+
+from standalone import ROOT, start_qgis
+
+Source = q.QgsProcessingModelChildParameterSource
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+
+
+@dataclass(frozen=True)
+class Step:
+    """Stands for one output of a step."""
+
+    name: str
+    output: str = "OUTPUT"
+
+
+class Graph:
+    """A model with the inputs of the bundled tool of that key. Places are a column and a row."""
+
+    def __init__(self, key: str) -> None:
+        self.tool = q.QgsApplication.processingRegistry().algorithmById(f"swardmap:{key}")
+        self.model = q.QgsProcessingModelAlgorithm(self.tool.displayName(), "SwardMap")
+        inputs = [parameter for parameter in self.tool.parameterDefinitions() if not parameter.isDestination()]
+        for row, parameter in enumerate(inputs):
+            component = q.QgsProcessingModelParameter(parameter.name())
+            component.setPosition(QPointF(130, 50 + 55 * row))
+            self.model.addModelParameter(parameter.clone(), component)
+        self.model.setParameterOrder([parameter.name() for parameter in inputs])
+        helps = {parameter.name(): parameter.help() for parameter in inputs}
+        self.model.setHelpContent({"ALG_DESC": self.tool.shortDescription(), **helps})
+
+    def step(
+        self,
+        title: str,
+        algorithm: str,
+        place: tuple[float, float],
+        outputs: dict[str, str] | None = None,
+        needed: Sequence[str] = (),
+        **values: Any,
+    ) -> Step:
+        """`outputs` maps the step's outputs to those of the bundled tool. Later steps use the `needed` ones."""
+        child = q.QgsProcessingModelChildAlgorithm(algorithm if ":" in algorithm else f"swardmap:{algorithm}")
+        child.setChildId(title.lower().replace(" ", "_"))
+        child.setDescription(title)
+        position = QPointF(450 + 260 * place[0], 50 + 95 * place[1])
+        child.setPosition(position)
+        for name, value in values.items():
+            child.addParameterSources(
+                name, [_source(item) for item in (value if isinstance(value, tuple) else [value])]
+            )
+        finals = {}
+        for row, (theirs, ours) in enumerate((outputs or {}).items()):
+            label = self.tool.parameterDefinition(ours).description()
+            finals[label] = q.QgsProcessingModelOutput(label, label)
+            finals[label].setChildId(child.childId())
+            finals[label].setChildOutputName(theirs)
+            finals[label].setMandatory(theirs in needed)
+            finals[label].setPosition(position + QPointF(270, 45 * row - 20))
+        child.setModelOutputs(finals)
+        self.model.addChildAlgorithm(child)
+        return Step(child.childId())
+
+    def save(self) -> None:
+        self.model.updateDestinationParameters()
+        self.model.toFile(str(ROOT / "resources" / "models" / f"{self.tool.name()}.model3"))
+
+
+def _source(value: Any) -> Any:
+    if isinstance(value, Input):
+        return Source.fromModelParameter(value.name)
+    if isinstance(value, Step):
+        return Source.fromChildOutput(value.name, value.output)
+    return Source.fromStaticValue(value)
+
+
+def passed(*names: str) -> dict[str, Any]:
+    return {name: Input(name) for name in names}
+
+
+def same(*names: str) -> dict[str, str]:
+    return {name: name for name in names}
+
+
+def clover_fraction() -> Graph:
+    graph = Graph("cloverfraction")
+    mosaic = passed("INPUT", "BANDS", "VALUE_SCALE")
+    his = graph.step("HIS", "his", (0, 0), **mosaic)
+    indices = graph.step("Indices", "vegetationindices", (1, 0), **mosaic)
+    colours = graph.step(
+        "Stack to segment",
+        "stackrasters",
+        (0, 1),
+        INPUT=(Input("INPUT"), his),
+        **passed("HEIGHT", "BANDS", "VALUE_SCALE"),
+    )
+    layers = graph.step("Stack to measure", "stackrasters", (1, 2), INPUT=(colours, indices))
+    segments = graph.step(
+        "Segment",
+        "meanshift",
+        (0, 2),
+        INPUT=colours,
+        **passed("SPATIAL_RADIUS", "RANGE_RADIUS", "MIN_SIZE", "ENGINE"),
+    )
+    shapes = graph.step("Shapes", "shapeindices", (0, 3), INPUT=segments)
+    measured = graph.step("Statistics", "zonalstatistics", (1, 4), INPUT=shapes, RASTER=layers)
+    labelled = graph.step(
+        "Label",
+        "labelobjects",
+        (0, 5),
+        INPUT=measured,
+        KEEP_UNLABELLED=False,
+        **passed("LABELS", "CLASS_FIELD", "PLOTS", "GROUP_FIELD"),
+    )
+    trained = graph.step(
+        "Train",
+        "trainclassifier",
+        (0, 6.2),
+        same("OUTPUT_MODEL", "OUTPUT_REPORT", "OUTPUT_METRICS"),
+        needed=["OUTPUT_MODEL"],
+        INPUT=labelled,
+        CLASS_FIELD="label",
+        **passed("FOLDS"),
+    )
+    classes = graph.step(
+        "Classify",
+        "classify",
+        (1, 7.8),
+        same("OUTPUT_MAP"),
+        needed=["OUTPUT_MAP"],
+        INPUT=measured,
+        MODEL=Step(trained.name, "OUTPUT_MODEL"),
+        REFERENCE=Input("INPUT"),
+    )
+    graph.step(
+        "Cover",
+        "coverfraction",
+        (0, 8.8),
+        {"OUTPUT": "OUTPUT_PLOTS"},
+        INPUT=Step(classes.name, "OUTPUT_MAP"),
+        **passed("PLOTS", "NOT_VEGETATION"),
+    )
+    return graph
+
+
+if __name__ == "__main__":
+    application = start_qgis()
+    for build in (clover_fraction,):
+        build().save()
