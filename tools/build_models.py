@@ -57,7 +57,10 @@ class Graph:
         child.setDescription(title)
         position = QPointF(450 + 260 * place[0], 50 + 95 * place[1])
         child.setPosition(position)
-        for name, value in values.items():
+        # The modeler of QGIS 3.22 wants a value for every required parameter, even one with a default.
+        inputs = child.algorithm().parameterDefinitions()
+        defaults = {item.name(): item.defaultValue() for item in inputs if item.defaultValue() is not None}
+        for name, value in {**defaults, **values}.items():
             child.addParameterSources(
                 name, [_source(item) for item in (value if isinstance(value, tuple) else [value])]
             )

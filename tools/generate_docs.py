@@ -11,8 +11,8 @@ REFERENCE = ROOT / "docs" / "reference.md"
 
 INTRODUCTION = """# Algorithm reference
 
-`make docs` generates this page from the algorithms. Run one as `swardmap:<id>`. A `?` marks what may be left out, and an
-optional output that is left out is not computed.
+`make docs` generates this page from the algorithms. Run one as `swardmap:<id>`. A `?` marks what may be left out,
+and an optional output that is left out is not computed.
 """
 
 

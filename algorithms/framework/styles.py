@@ -12,7 +12,8 @@ from qgis.PyQt.QtXml import QDomDocument
 if TYPE_CHECKING:
     from ...core.imagery.image import Image
 
-Style = QDomDocument
+# A QDomDocument.
+Style = Any
 
 GREENS = ("#ffffe5", "#d9f0a3", "#78c679", "#238443", "#004529")
 HUES = ("#ff0000", "#ffff00", "#00ff00", "#00ffff", "#0000ff", "#ff00ff", "#ff0000")

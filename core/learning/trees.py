@@ -110,7 +110,7 @@ def _add_leaves(
                 child = nodes[node, np.uint32(2 + larger)]
                 reached[walker], walking[kept] = child, walker
                 kept += np.uint32(child >= 0)
-            count = np.int64(kept)
+            count = int(kept)
         for row in range(len(features)):
             leaf = np.uint32(~reached[row])
             for output in range(leaves.shape[1]):

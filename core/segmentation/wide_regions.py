@@ -7,7 +7,7 @@ seven would differ from the result in one piece.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class TileRegions(NamedTuple):
 
 def regions_on_border(links: np.ndarray, pixels: np.ndarray) -> TileRegions:
     labels, count = components(links)
-    edges = {"left": np.s_[:, 0], "top": np.s_[0], "right": np.s_[:, -1], "bottom": np.s_[-1]}
+    edges: dict[str, Any] = {"left": np.s_[:, 0], "top": np.s_[0], "right": np.s_[:, -1], "bottom": np.s_[-1]}
     kept = np.zeros(count + 1, bool)
     kept[np.concatenate([labels[edge] for edge in edges.values()])] = True
     kept &= np.bincount(labels.ravel(), minlength=count + 1) >= SMALLEST_PIECE

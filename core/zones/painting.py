@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Callable
@@ -32,7 +32,9 @@ def write_zone_values(
     path: Path, zones: Zones, values_of: Callable[[np.ndarray], np.ndarray], layout: Layout, runner: Runner
 ) -> None:
     tiles = zones.tiles()
-    parts = ((part, values_of(part.ids).astype(layout.dtype)) for part in map(zones.part, tiles))
+    parts: Iterator[tuple[Part, np.ndarray]] = (
+        (part, values_of(part.ids).astype(layout.dtype)) for part in map(zones.part, tiles)
+    )
     write_tiles(path, zones.grid, layout, runner.map(partial(_paint, layout.nodata), parts, len(tiles)), runner)
 
 

@@ -91,7 +91,7 @@ class _PolygonsInWindow:
         room = 1024 + len(pixels.points)
         while room > len(spans):
             spans = np.empty((room, 3), np.int32)
-            room = _scan_all(*rings, pixels.bounds, tuple(self.window), starts, spans)
+            room = _scan_all(*rings, pixels.bounds, self.window[:], starts, spans)
         return Runs(self.window, self.ids, self.last_tile, starts, spans[:room])
 
 
@@ -135,7 +135,7 @@ def _scan_all(
     """Returns the number of spans. When that is more than there is room for, call again."""
     x, y, width, height = window
     windings = np.zeros((max(height, LONGEST_SLIVER + 1), max(width, LONGEST_SLIVER + 1) + 1), np.int16)
-    count = np.int64(0)
+    count = starts[0]
     for polygon in range(len(bounds)):
         left, top, right, bottom = (
             bounds[polygon, 0],
