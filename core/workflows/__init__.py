@@ -1,0 +1,1 @@
+"""Whole jobs: training on flights, applying a model, and comparing segmentations."""
