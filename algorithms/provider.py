@@ -9,6 +9,7 @@ from .describe.shape_indices import ShapeIndices
 from .describe.zonal_statistics import ZonalStatistics
 from .framework import settings
 from .framework.base import ICON
+from .learn.class_map import ClassMap
 from .learn.classify import Classify
 from .learn.label_objects import LabelObjects
 from .learn.train_classifier import TrainClassifier
@@ -31,6 +32,7 @@ ALGORITHMS = (
     LabelObjects,
     TrainClassifier,
     Classify,
+    ClassMap,
     CoverFraction,
     ExampleData,
 )

@@ -51,13 +51,8 @@ def test_train_report_and_classify(tmp_path, objects):
     assert "http" not in page
 
     grid = raster(tmp_path / "grid.tif", np.ones((2, 120), np.uint8))
-    classified = made(
-        "classify",
-        INPUT=objects,
-        MODEL=results["OUTPUT_MODEL"],
-        REFERENCE=grid,
-        OUTPUT_MAP=tmp_path / "map.tif",
-    )
+    classified = made("classify", INPUT=objects, MODEL=results["OUTPUT_MODEL"])
+    made("classmap", INPUT=classified, REFERENCE=grid, OUTPUT=tmp_path / "map.tif")
     expected = [["<b>x</b>", "grass", "trèfle"][i % 3] for i in range(119)]
     assert column(classified, "class") == [*expected, None]
     assert all(0.5 < value <= 1 for value in column(classified, "confidence")[:-1])

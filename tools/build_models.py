@@ -58,7 +58,7 @@ class Graph:
         position = QPointF(450 + 260 * place[0], 50 + 95 * place[1])
         child.setPosition(position)
         # The modeler of QGIS 3.22 wants a value for every required parameter, even one with a default.
-        inputs = child.algorithm().parameterDefinitions()
+        inputs = [item for item in child.algorithm().parameterDefinitions() if item.type() != "string"]
         defaults = {item.name(): item.defaultValue() for item in inputs if item.defaultValue() is not None}
         for name, value in {**defaults, **values}.items():
             child.addParameterSources(
@@ -125,7 +125,7 @@ def clover_fraction() -> Graph:
         (0, 5),
         INPUT=measured,
         KEEP_UNLABELLED=False,
-        **passed("LABELS", "CLASS_FIELD", "PLOTS", "GROUP_FIELD"),
+        **passed("LABELS", "CLASS_FIELD", "PLOTS", "GROUP_FIELD", "RULE"),
     )
     trained = graph.step(
         "Train",
@@ -137,24 +137,13 @@ def clover_fraction() -> Graph:
         CLASS_FIELD="label",
         **passed("FOLDS"),
     )
-    classes = graph.step(
-        "Classify",
-        "classify",
-        (1, 7.8),
-        same("OUTPUT_MAP"),
-        needed=["OUTPUT_MAP"],
-        INPUT=measured,
-        MODEL=Step(trained.name, "OUTPUT_MODEL"),
-        REFERENCE=Input("INPUT"),
+    model = Step(trained.name, "OUTPUT_MODEL")
+    classes = graph.step("Classify", "classify", (1, 7.6), INPUT=measured, MODEL=model)
+    class_map = graph.step(
+        "Map", "classmap", (0, 8.4), {"OUTPUT": "OUTPUT_MAP"}, INPUT=classes, MODEL=model, REFERENCE=Input("INPUT")
     )
-    graph.step(
-        "Cover",
-        "coverfraction",
-        (0, 8.8),
-        {"OUTPUT": "OUTPUT_PLOTS"},
-        INPUT=Step(classes.name, "OUTPUT_MAP"),
-        **passed("PLOTS", "NOT_VEGETATION"),
-    )
+    plots = passed("PLOTS", "NOT_VEGETATION")
+    graph.step("Cover", "coverfraction", (0, 9.6), {"OUTPUT": "OUTPUT_PLOTS"}, INPUT=class_map, **plots)
     return graph
 
 

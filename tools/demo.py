@@ -40,7 +40,7 @@ def main(folder: Path) -> None:
     run(
         folder,
         "cloverfraction",
-        INPUT="trial/rgb.tif",
+        INPUT="trial/mosaic.tif",
         HEIGHT="trial/height.tif",
         LABELS="trial/patches.gpkg",
         CLASS_FIELD="class",

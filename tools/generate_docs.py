@@ -28,6 +28,8 @@ def reference() -> str:
 
 
 def _section(algorithm: Any) -> str:
+    from swardmap.algorithms.framework.parameters import TYPED
+
     lines = [
         f"### `{algorithm.name()}`: {algorithm.displayName()}\n",
         *(f"{text}\n" for text in algorithm.paragraphs()),
@@ -37,10 +39,9 @@ def _section(algorithm: Any) -> str:
         optional = "?" * bool(parameter.flags() & parameter.Flag.FlagOptional)
         default = parameter.defaultValue()
         shown = ", ".join(default) if isinstance(default, list) else "" if default is None else default
-        options = f" Choices: {', '.join(f'`{o}`' for o in parameter.options())}." if parameter.type() == "enum" else ""
-        lines.append(
-            f"| `{parameter.name()}`{optional} | {parameter.description()} | {shown} | {parameter.help()}{options} |"
-        )
+        choices = ", ".join(f"`{option}`" for option in parameter.metadata().get("options", []))
+        meaning = parameter.help().partition(TYPED)[0] + (f" Choices: {choices}." if choices else "")
+        lines.append(f"| `{parameter.name()}`{optional} | {parameter.description()} | {shown} | {meaning} |")
     returned = [
         output.name() for output in algorithm.outputDefinitions() if not algorithm.parameterDefinition(output.name())
     ]

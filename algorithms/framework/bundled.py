@@ -17,6 +17,7 @@ from qgis.PyQt.QtCore import Qt
 
 from ...core.errors import CancelledError, SwardMapError
 from ...core.folders import RESOURCES
+from ...core.runner import Runner
 from .base import Algorithm
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class BundledModel(Algorithm):
                 inputs[theirs] = str(job.outputs.file(name))
             else:
                 inputs[theirs], handed_on[name] = job.parameters[name], theirs
-        relay = _Relay(job.feedback)
+        relay = _Relay(job.feedback, job.runner)
         try:
             results, _ = graph.run(inputs, job.context, relay, {}, False)
         except QgsProcessingException as error:
@@ -66,9 +67,9 @@ class BundledModel(Algorithm):
 class _Relay(QgsProcessingFeedback):
     """Passes on the steps' messages, and keeps the error that QGIS would replace with the step's name."""
 
-    def __init__(self, feedback: Any) -> None:
+    def __init__(self, feedback: Any, runner: Runner) -> None:
         super().__init__(False)
-        self._feedback = feedback
+        self._feedback, self._runner = feedback, runner
         self.first_error = ""
         self.progressChanged.connect(feedback.setProgress, Qt.ConnectionType.DirectConnection)
         feedback.canceled.connect(self.cancel, Qt.ConnectionType.DirectConnection)
@@ -77,10 +78,11 @@ class _Relay(QgsProcessingFeedback):
         self.first_error = self.first_error or error
 
     def pushInfo(self, info: str) -> None:
-        self._feedback.pushInfo(info)
+        if not info.startswith("The bands of “OUTPUT”"):
+            self._runner.info(info)
 
     def pushWarning(self, warning: str) -> None:
-        self._feedback.pushWarning(warning)
+        self._runner.warn(warning)
 
     def setProgressText(self, text: str) -> None:
         self._feedback.setProgressText(text)

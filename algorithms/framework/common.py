@@ -77,7 +77,7 @@ def patches() -> list[Any]:
             "Polygons drawn around patches of one class, or points on them.",
             p.POLYGONS + p.POINTS,
         ),
-        p.column("CLASS_FIELD", "Class column", "The patches' column with the class name or code.", "LABELS"),
+        p.column("CLASS_FIELD", "Class column", "The patches' column with the class name or code.", "LABELS", "class"),
     ]
 
 
@@ -149,3 +149,14 @@ def labelled_objects() -> list[Any]:
             optional=True,
         ),
     ]
+
+
+def label_rule(advanced: bool = False) -> Any:
+    return p.choice(
+        "RULE",
+        "Rule",
+        "How much of an object one class must cover: half (“majority”), all (“within”) or any part "
+        "(“intersects”). A point labels the object that it lies in.",
+        LABEL_RULES,
+        advanced,
+    )

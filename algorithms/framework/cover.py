@@ -35,4 +35,4 @@ def write_cover(job: Job, output: str, plots: Rows, cover: Cover) -> None:
         job.runner.warn(f"{empty} of the {len(plots)} plots have no classified pixel, and get no figures.")
     columns = [name for name in table if name.startswith("share_")] or ["mapped"]
     shown = next((name for name in columns if "clover" in name.casefold()), columns[0])
-    job.outputs.sink(output, styles.shares(shown)).extend(plots, table)
+    job.outputs.sink(output, styles.shares(job.outputs.column(output, shown), shown)).extend(plots, table)

@@ -25,7 +25,7 @@ _INPUT_TYPES = ("raster", "source", "multilayer", "layer", "file")
 
 
 class Destination(NamedTuple):
-    """`kind` is `file`, `folder`, `memory` or `database`, which also covers appending to a layer."""
+    """`kind` is `file`, `folder`, `memory`, `table` (of a GeoPackage) or `database` (also for appending)."""
 
     kind: str
     address: str
@@ -42,10 +42,15 @@ def destinations(algorithm: Any, parameters: dict[str, Any], context: Any) -> di
         address = _text(value, context)
         if not address:
             continue
+        in_file = re.fullmatch(r"""ogr:dbname='(.+)' table="(.+?)".*""", address)
         appends = isinstance(value, QgsProcessingOutputLayerDefinition) and value.useRemapping()
         if definition.type() == "sink" and (address == QgsProcessing.TEMPORARY_OUTPUT or address.startswith("memory:")):
             found[definition.name()] = Destination("memory", address)
-        elif definition.type() == "sink" and (appends or re.match(r"\w{2,}:|.*\|layername=", address)):
+        elif definition.type() == "sink" and not appends and (in_file or "|layername=" in address):
+            found[definition.name()] = Destination(
+                "table", "|layername=".join(in_file.groups()) if in_file else address
+            )
+        elif definition.type() == "sink" and (appends or re.match(r"\w{2,}:", address)):
             found[definition.name()] = Destination("database", address)
         else:
             found[definition.name()] = _on_disk(algorithm, definition, parameters, context)
@@ -92,9 +97,6 @@ def _inputs(algorithm: Any, parameters: dict[str, Any], context: Any) -> Iterato
 
 
 def _file_and_table(address: str) -> tuple[Path, str | None]:
-    in_database = re.fullmatch(r"""ogr:dbname='(.+)' table="(.*?)".*""", address)
-    if in_database:
-        return Path(in_database[1]).resolve(), in_database[2].casefold()
     table = re.search(r"\|layername=([^|]*)", address)
     path = address.partition("|")[0]
     if path.startswith("file:"):
@@ -105,7 +107,7 @@ def _file_and_table(address: str) -> tuple[Path, str | None]:
 def _refuse_clashes(outputs: dict[str, Destination], inputs: dict[str, str]) -> None:
     taken = [(*_file_and_table(source), f"the input {name}") for source, name in inputs.items() if len(source) < 1000]
     for name, destination in outputs.items():
-        if destination.kind not in ("file", "database"):
+        if destination.kind not in ("file", "table"):
             continue
         path, table = _file_and_table(destination.address)
         for other, other_table, owner in taken:

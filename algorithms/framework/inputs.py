@@ -52,7 +52,7 @@ class Inputs:
         return bool(self._as("Boolean", name))
 
     def text(self, name: str) -> str:
-        return str(self._as("String", name)).strip()
+        return str(self._as("String", name) or self.algorithm.parameterDefinition(name).defaultValue() or "").strip()
 
     def path(self, name: str) -> Path:
         return Path(self._as("File", name))
@@ -63,7 +63,7 @@ class Inputs:
     def choices(self, name: str) -> list[str]:
         """Read here, because QGIS replaces a name that it does not know with the default."""
         definition = self.algorithm.parameterDefinition(name)
-        options = {option.casefold(): option for option in definition.options()}
+        options = {option.casefold(): option for option in definition.metadata()["options"]}
         value = self._value(name) if self.given(name) else definition.defaultValue() or []
         items = value if isinstance(value, list) else [value]
         words = [word.strip() for item in items for word in str(item).split(",") if word.strip()]

@@ -27,6 +27,9 @@ def started(algorithm: Any, parameters: dict[str, Any], context: Any, feedback: 
         try:
             job.outputs.reserve()
             yield job
+        except BaseException:
+            job.outputs.withdraw()
+            raise
         finally:
             job.outputs.discard()
 

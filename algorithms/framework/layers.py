@@ -22,6 +22,7 @@ from qgis.core import (
 from ...core.errors import SwardMapError, listed
 from ...core.imagery.crs import same_crs
 from ...core.runner import Runner, checkpoint
+from ...core.short_names import short_name
 from ...core.table import Table
 from ...core.values import numbers
 from ...core.zones.polygons import Polygons
@@ -48,8 +49,12 @@ class Layer:
             runner.warn(f"{self.label} has no CRS, so lengths and areas are in its own map units.")
 
     def find(self, column: str) -> str | None:
+        """Whatever its case, and under the short name that it has in a shapefile."""
+        if column in self.columns:
+            return column
         matches = [name for name in self.columns if name.strip().casefold() == column.strip().casefold()]
-        return column if column in self.columns else next(iter(matches), None)
+        matches += [name for name in self.columns if name == short_name(column) or column == short_name(name)]
+        return next(iter(matches), None)
 
     def column(self, column: str) -> str:
         found = self.find(column)

@@ -11,9 +11,12 @@ from qgis.core import QgsProcessingContext, QgsVectorLayer
 
 from ...core.errors import SwardMapError
 from ...core.runner import Runner
+from ...core.short_names import short_name
+from .compat import put_on_top
 from .destinations import Destination, destinations
 from .staging import Staging
 from .styles import Style, style_on_loading
+from .vector_files import open_file, write_failure, write_table
 
 if TYPE_CHECKING:
     from .sinks import Sink
@@ -27,7 +30,8 @@ class Outputs:
             context,
             runner,
         )
-        self.destinations = destinations(algorithm, parameters, context)
+        self._to_load_before = context.layersToLoadOnCompletion()
+        self.destinations: dict[str, Destination] = {}
         self.results: dict[str, Any] = {}
         self.staging = Staging()
         self._sinks: dict[str, Sink] = {}
@@ -36,6 +40,7 @@ class Outputs:
 
     def reserve(self) -> None:
         """Find out now, and not after the work, whether each place can be written."""
+        self.destinations = destinations(self._algorithm, self._parameters, self._context)
         for destination in self.destinations.values():
             if destination.kind == "file":
                 self.staging.place_for(destination.path)
@@ -69,10 +74,11 @@ class Outputs:
         if self._context.project() is not None:
             details = QgsProcessingContext.LayerDetails(title, self._context.project(), name)
             details.forceName = True
+            put_on_top(details, len(self._context.layersToLoadOnCompletion()))
             self._context.addLayerToLoadOnCompletion(self.results[name], details)
 
     def sink(self, name: str, style: Style | None = None) -> Sink:
-        from .sinks import Sink, open_file
+        from .sinks import Sink
 
         kind = self.destinations[name].kind
         if kind == "memory":
@@ -85,8 +91,12 @@ class Outputs:
             opener = partial(open_file, self._held_back[name], self._context)
         if style is not None:
             self._styles[name] = style
-        self._sinks[name] = Sink(opener, self._runner)
+        self._sinks[name] = Sink(opener, self._runner, Path(self.destinations[name].address).suffix.lower())
         return self._sinks[name]
+
+    def column(self, name: str, column: str) -> str:
+        """What a column is called in an output, for its style."""
+        return short_name(column) if self.destinations[name].address.lower().endswith(".shp") else column
 
     def report(self, template: str, figures: Mapping[str, Any]) -> None:
         """Write the page and the metrics, if asked for, and return the headline figures."""
@@ -123,12 +133,21 @@ class Outputs:
         return self.results
 
     def _copy_to_database(self, name: str, path: Path) -> None:
-        from .sinks import write_failure
-
         layer = QgsVectorLayer(str(path), "", "ogr")
+        if self.destinations[name].kind == "table":
+            self.results[name] = self.destinations[name].address
+            path_text, _, table = self.results[name].partition("|layername=")
+            write_table(layer, Path(path_text), table, self._context)
+            if getattr(self._parameters[name], "destinationProject", None) is not None:
+                self.load(name, table)
+            return
         sink = self._open_in_qgis(name, layer.fields(), layer.wkbType(), layer.crs())
         if not sink.addFeatures(layer.getFeatures()) or not sink.flushBuffer():
-            raise write_failure(sink)
+            raise write_failure(sink.lastError())
+
+    def withdraw(self) -> None:
+        """After a failure, a dialog must not load a half-filled layer, or an earlier run's file."""
+        self._context.setLayersToLoadOnCompletion(self._to_load_before)
 
     def discard(self) -> None:
         for sink in self._sinks.values():

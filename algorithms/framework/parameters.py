@@ -7,10 +7,13 @@ from typing import Any
 
 from qgis import core as q
 
+from .compat import several_names
+
 POLYGONS = (q.QgsProcessing.SourceType.TypeVectorPolygon,)
 POINTS = (q.QgsProcessing.SourceType.TypeVectorPoint,)
 ANY_TABLE = (q.QgsProcessing.SourceType.TypeVector,)
 
+TYPED = " Type any of these, with commas: "
 MODEL_FILES = "SwardMap models (*.swardmodel)"
 
 
@@ -58,7 +61,9 @@ def column(
     advanced: bool = False,
 ) -> Any:
     """Of any type, because QGIS reads every column of a CSV file as text."""
-    return _explained(q.QgsProcessingParameterField(name, title, default, of, optional=optional), text, advanced)
+    # QGIS 3.22 refuses a required column that is left out, even when it has a default.
+    parameter = q.QgsProcessingParameterField(name, title, default, of, optional=optional or default is not None)
+    return _explained(parameter, text, advanced)
 
 
 def columns(name: str, title: str, text: str, of: str, advanced: bool = False) -> Any:
@@ -83,12 +88,14 @@ def number(
 def choice(name: str, title: str, text: str, options: Sequence[str], advanced: bool = False) -> Any:
     """The first option is the default."""
     parameter = q.QgsProcessingParameterEnum(name, title, list(options), False, options[0], False, True)
+    parameter.setMetadata({"options": list(options)})
     return _explained(parameter, text, advanced)
 
 
 def choices(name: str, title: str, text: str, options: Sequence[str], default: Sequence[str] = ()) -> Any:
-    parameter = q.QgsProcessingParameterEnum(name, title, list(options), True, list(default) or None, True, True)
-    return _explained(parameter, text)
+    parameter = several_names(name, title, options, default)
+    parameter.setMetadata({"options": list(options)})
+    return _explained(parameter, text if parameter.type() == "enum" else f"{text}{TYPED}{', '.join(options)}.")
 
 
 def flag(name: str, title: str, text: str, default: bool = False, advanced: bool = False) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...core.classes import read_classes, require_two_classes
+from ...core.errors import SwardMapError
 from ...core.values import Categories
 from ...core.zones.labelling import Patches, plots_of_patches
 from .layers import Layer
@@ -19,6 +20,11 @@ def read_patches(job: Job, crs: str, objects: Layer | None = None) -> Patches:
     rows = layer.read(crs)
     classes = read_classes(rows.cells(column), column, job.runner)
     require_two_classes(classes.names, f"the column “{column}” of {layer.label}")
+    if len(classes.names) == len(rows) > 8:
+        raise SwardMapError(
+            f"Each of the {len(rows)} patches has another value in “{column}”, so that is an id. Choose the column "
+            "with the class names."
+        )
     if unnamed := int((classes.codes < 0).sum()):
         job.runner.warn(f"{unnamed} of the {len(rows)} patches have no class, and are skipped.")
     plots, group = job.optional_layer("PLOTS"), job.text("GROUP_FIELD")

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable
 
 import numpy as np
-from qgis.core import QgsFeature, QgsFeatureSink, QgsFields, QgsGeometry, QgsVectorFileWriter, QgsWkbTypes
+from qgis.core import QgsFeature, QgsFeatureSink, QgsFields, QgsGeometry, QgsWkbTypes
 
-from ...core.errors import SwardMapError
+from ...core.errors import SwardMapError, listed
 from ...core.features.columns import REPLACED_PREFIX
 from ...core.runner import Runner, checkpoint
+from ...core.short_names import short_name
 from ...core.table import Table, unique_names
 from .compat import new_field
 from .rasters import crs_of
+from .vector_files import write_failure
 
 if TYPE_CHECKING:
     from .layers import Rows
@@ -28,8 +29,8 @@ Opener = Callable[[QgsFields, Any, Any], Any]
 class Sink:
     """Opens when the first rows arrive, because their columns decide the fields."""
 
-    def __init__(self, opener: Opener, runner: Runner) -> None:
-        self._open, self._runner = opener, runner
+    def __init__(self, opener: Opener, runner: Runner, suffix: str) -> None:
+        self._open, self._runner, self._suffix = opener, runner, suffix
         self._target: Any = None
 
     def extend(self, rows: Rows, table: Table) -> None:
@@ -73,7 +74,7 @@ class Sink:
     def close(self) -> None:
         target, self._target = self._target, None
         if target is not None and not target.flushBuffer():
-            raise write_failure(target)
+            raise write_failure(target.lastError())
 
     def abandon(self) -> None:
         self._target = None
@@ -81,21 +82,27 @@ class Sink:
     def _write(self, features: list[QgsFeature]) -> None:
         checkpoint()
         if not self._target.addFeatures(features, QgsFeatureSink.Flag.FastInsert):
-            raise write_failure(self._target)
+            raise write_failure(self._target.lastError())
 
     def _fields(self, old: QgsFields, table: Table) -> QgsFields:
         """A new column gets the name that the next tool looks for, and an old one of that name is kept too."""
+        fit = short_name if self._suffix == ".shp" else str
         new = unique_names(table)
-        taken = {name.casefold() for name in new}
-        wanted = [REPLACED_PREFIX * (field.name().casefold() in taken) + field.name() for field in old]
+        taken = {fit(name).casefold() for name in new}
+        wanted = [REPLACED_PREFIX * (fit(field.name()).casefold() in taken) + field.name() for field in old]
+        kept = unique_names([*new, *wanted])[len(new) :]
         fields = QgsFields()
-        for field, name in zip(old.toList(), unique_names([*new, *wanted])[len(new) :]):
+        for field, name in zip(old.toList(), kept):
             if name != field.name():
                 self._runner.info(f"The input's column “{field.name()}” is kept as “{name}”.")
-                field.setName(name)
+            field.setName(fit(name))
             fields.append(field)
         for name, column in zip(new, table.values()):
-            fields.append(new_field(name, column.dtype.kind))
+            fields.append(new_field(fit(name), column.dtype.kind))
+        if len({name.casefold() for name in fields.names()}) < len(kept) + len(new):
+            raise SwardMapError("Two columns would get the same name in a shapefile. Save the output as .gpkg.")
+        if cut := [f"{name} as {fit(name)}" for name in [*kept, *new] if fit(name) != name]:
+            self._runner.warn(f"A shapefile's names have ten characters, so it stores {listed(cut, 500)}.")
         return fields
 
 
@@ -106,21 +113,3 @@ def _python_rows(table: Table) -> list[tuple[object, ...]]:
             column = np.where(np.isfinite(column), column, None)  # type: ignore[call-overload]
         columns.append((column.astype(int) if column.dtype.kind == "b" else column).tolist())
     return list(zip(*columns))
-
-
-def write_failure(target: Any) -> SwardMapError:
-    return SwardMapError(
-        f"The layer could not be written. Check that the disk has room. QGIS says: {target.lastError()}"
-    )
-
-
-def open_file(path: Path, context: Any, fields: QgsFields, geometry_type: Any, crs: Any) -> QgsVectorFileWriter:
-    options = QgsVectorFileWriter.SaveVectorOptions()
-    options.driverName = QgsVectorFileWriter.driverForExtension(path.suffix)
-    options.fileEncoding = "UTF-8"
-    options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(options.driverName)
-    options.layerOptions = QgsVectorFileWriter.defaultLayerOptions(options.driverName)
-    writer = QgsVectorFileWriter.create(str(path), fields, geometry_type, crs, context.transformContext(), options)
-    if writer.hasError():
-        raise write_failure(writer)
-    return writer

@@ -19,7 +19,7 @@ GREENS = ("#ffffe5", "#d9f0a3", "#78c679", "#238443", "#004529")
 HUES = ("#ff0000", "#ffff00", "#00ff00", "#00ffff", "#0000ff", "#ff00ff", "#ff0000")
 
 
-def outlines(colour: str = "#ffee58", width: float = 0.15) -> Style:
+def outlines(colour: str = "255,238,88,90", width: float = 0.1) -> Style:
     symbol = q.QgsFillSymbol.createSimple({"style": "no", "outline_color": colour, "outline_width": str(width)})
     return _vector_style(q.QgsSingleSymbolRenderer(symbol))
 
@@ -40,8 +40,33 @@ def graded(column: str, breaks: Sequence[float], labels: Sequence[str], colours:
     return _vector_style(q.QgsGraduatedSymbolRenderer(q.QgsExpression.quotedColumnRef(column), ranges))
 
 
-def shares(column: str) -> Style:
-    return graded(column, [step / 5 for step in range(6)], [f"{column} {20 * i}–{20 * i + 20} %" for i in range(5)])
+def shares(column: str, title: str) -> Style:
+    """See-through and labelled, because plots lie on top of the map that they sum up."""
+    labels = [f"{title} {20 * step}–{20 * step + 20} %" for step in range(5)]
+    style = graded(column, [step / 5 for step in range(6)], labels, [f"#55{colour[1:]}" for colour in GREENS])
+    return labelled(style, f"round(100 * {q.QgsExpression.quotedColumnRef(column)}) || ' %'")
+
+
+def labelled(style: Style, expression: str) -> Style:
+    settings, text, halo = q.QgsPalLayerSettings(), q.QgsTextFormat(), q.QgsTextBufferSettings()
+    halo.setEnabled(True)
+    text.setBuffer(halo)
+    settings.setFormat(text)
+    settings.fieldName, settings.isExpression = expression, True
+    root = style.documentElement()
+    root.setAttribute("labelsEnabled", "1")
+    root.setAttribute("styleCategories", "Symbology|Labeling")
+    root.appendChild(q.QgsVectorLayerSimpleLabeling(settings).save(style, q.QgsReadWriteContext()))
+    return style
+
+
+def palette(names: Sequence[str], colours: Sequence[tuple[int, int, int]] = ()) -> Style:
+    """For a class map. Its own colour table would list all 256 values."""
+    from ...core.classes import class_colours
+
+    pairs = enumerate(zip(names, colours or class_colours(names)), 1)
+    entries = [q.QgsPalettedRasterRenderer.Class(value, QColor(*colour), name) for value, (name, colour) in pairs]
+    return _raster_style(q.QgsPalettedRasterRenderer(None, 1, entries))
 
 
 def ramp(low: float, high: float, colours: Sequence[str] = GREENS) -> Style:
@@ -91,8 +116,8 @@ def picture(image: Image) -> Style:
 
 
 def _fill(colour: QColor, outlined: bool) -> Any:
-    edge = {"outline_color": "#444444"} if outlined else {"outline_style": "no"}
-    return q.QgsFillSymbol.createSimple({"color": colour.name(), **edge})
+    edge = {"outline_color": "#222222", "outline_width": "0.4"} if outlined else {"outline_style": "no"}
+    return q.QgsFillSymbol.createSimple({"color": ",".join(map(str, colour.getRgb())), **edge})
 
 
 def _document() -> tuple[Style, Any]:

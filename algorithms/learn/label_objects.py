@@ -28,13 +28,7 @@ class LabelObjects(Algorithm):
         return [
             p.layer("INPUT", "Objects", "Segments, usually with their measurements."),
             *common.patches(),
-            p.choice(
-                "RULE",
-                "Rule",
-                "How much of an object one class must cover: half (“majority”), all (“within”) or any part "
-                "(“intersects”). A point labels the object that it lies in.",
-                common.LABEL_RULES,
-            ),
+            common.label_rule(),
             p.layer("PLOTS", "Plots", "Each patch takes the group of its plot.", optional=True),
             common.group_field(),
             p.flag("KEEP_UNLABELLED", "Keep unlabelled objects", "They get an empty label.", True, advanced=True),
@@ -69,7 +63,7 @@ class LabelObjects(Algorithm):
             sink.extend(rows.take(kept), table.take(kept))
         if not labels:
             raise patches.nothing_labelled(rule, any_overlap, objects.label)
-        job.runner.info("Labelled: " + ", ".join(f"{labels[name]} {name}" for name in patches.classes.names) + ".")
+        job.runner.info("Labelled: " + ", ".join(f"{labels[name]} as “{name}”" for name in patches.classes.names) + ".")
         for name in patches.classes.names:
             if not labels[name]:
                 job.runner.warn(f"No object got the class “{name}”, so a model will not know it.")

@@ -54,7 +54,7 @@ class CoverFraction(Algorithm):
         from ...core.classes import read_classes
         from ...core.estimation.cover import cover_from_polygons
 
-        layer, column = job.layer("INPUT"), job.text("CLASS_FIELD") or "class"
+        layer, column = job.layer("INPUT"), job.text("CLASS_FIELD")
         if not layer.has_polygons:
             raise SwardMapError(f"{layer.label} has no polygons. Choose classified polygons or a class map.")
         rows, objects = job.layer("PLOTS").read(layer.crs), layer.read(columns=[column])

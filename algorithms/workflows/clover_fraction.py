@@ -34,6 +34,7 @@ class CloverFraction(BundledModel):
             common.group_field(),
             common.not_vegetation(),
             *common.mean_shift(advanced=True),
+            common.label_rule(advanced=True),
             common.folds(),
             *common.band_meanings(),
             p.layer_output("OUTPUT_PLOTS", "Cover per plot", "The plots, with the figures of each class.", True),

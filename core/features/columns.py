@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from ..short_names import ENDS, short_name
+
 STATISTICS = ("mean", "std", "variance", "min", "max", "range", "sum", "median", "count")
 
 SHAPE_COLUMNS = (
@@ -20,8 +22,10 @@ WIDTH_COLUMNS = (
 # An input column gets this prefix when a new column takes its name.
 REPLACED_PREFIX = "input_"
 
+_SHAPES = {name: column for column in SHAPE_COLUMNS + WIDTH_COLUMNS for name in (column, short_name(column))}
+_ENDINGS = (*(f"_{statistic}" for statistic in STATISTICS), *ENDS.values())
 _NEVER_A_FEATURE = re.compile(
-    rf"(^|.*[\W_])(id|fid|objectid|cat|dn)(_\d+)?|id[\W_].*|(plot|segment|object|sample)id|({REPLACED_PREFIX}|prob_).*"
+    rf"(^|.*[\W_])(id|fid|objectid|cat|dn)(_\d+)?|id[\W_].*|(plot|segment|object|sample)id|({REPLACED_PREFIX}|in_|prob_).*"
     r"|(label|class|group|fold|flight|date|plot|subplot|rep|replicate|block|row|column)(_\d+|_code)?"
     r"|confidence|prediction|lower|upper|outside_training|x|y|lon|lat|longitude|latitude|easting|northing"
     # A compass direction follows the wind and the sun of one day.
@@ -30,16 +34,16 @@ _NEVER_A_FEATURE = re.compile(
 
 
 def is_shape(column: str) -> bool:
-    return column in SHAPE_COLUMNS or column in WIDTH_COLUMNS
+    return column in _SHAPES
 
 
 def is_from_pixels(column: str) -> bool:
-    return "_" in column and column.rpartition("_")[2] in STATISTICS and not is_shape(column)
+    return column.endswith(_ENDINGS) and not is_shape(column)
 
 
 def likely_features(columns: Sequence[str], has_geometry: bool) -> list[str]:
     """On objects that were measured in an image, those measurements. Elsewhere, all that may be one."""
-    allowed = [column for column in columns if not _NEVER_A_FEATURE.fullmatch(column.casefold())]
+    allowed = [column for column in columns if not _NEVER_A_FEATURE.fullmatch(_SHAPES.get(column, column).casefold())]
     if has_geometry and any(map(is_from_pixels, allowed)):
         return [column for column in allowed if is_from_pixels(column) or is_shape(column)]
     return allowed

@@ -66,8 +66,8 @@ class Image:
         missing = [role for role, position in zip(roles, found) if position is None]
         if missing:
             raise SwardMapError(
-                f"{purpose} needs a {' and a '.join(missing)} band, and “{self.name}” has none by that name. "
-                f"Its bands are {listed(self.band_names)}. If it does have one, give the band numbers in "
+                f"{purpose} needs a {' and a '.join(missing)} band, which “{self.name}” lacks. "
+                f"Its bands are {listed(self.band_names)}. If they are only unnamed or misnamed, give their roles in "
                 "BANDS, like red=3,green=2,blue=1,nir=5."
             )
         return [position for position in found if position is not None]

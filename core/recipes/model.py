@@ -22,15 +22,15 @@ class Model:
 
 def was_measured(features: np.ndarray, names: Sequence[str]) -> np.ndarray:
     """The rows that have something to go by. An object with no valid pixel has only a shape, and counts of 0."""
-    telling = [not is_shape(name) and not name.endswith("_count") for name in names]
+    telling = [not is_shape(name) and not name.endswith(("_count", "_cnt")) for name in names]
     return np.asarray(~np.isnan(features[:, telling] if any(telling) else features).all(axis=1))
 
 
-def classify_table(estimator: Estimator, table: Table, runner: Runner) -> tuple[np.ndarray, Table]:
-    """Each row's place among the classes or −1, and the columns `class` and `confidence`."""
+def classify_table(estimator: Estimator, table: Table, runner: Runner) -> Table:
+    """The columns `class` and `confidence`."""
     features = table.matrix(estimator.features)
     measured = was_measured(features, estimator.features)
     probabilities = estimator.predict_on(runner, features)
     codes = np.where(measured, probabilities.argmax(axis=1), -1)
     confidence = np.where(measured, probabilities.max(axis=1).clip(0, 1).round(9), np.nan)
-    return codes, Table({"class": names_at(estimator.classes, codes), "confidence": confidence})
+    return Table({"class": names_at(estimator.classes, codes), "confidence": confidence})

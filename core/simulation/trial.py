@@ -24,7 +24,7 @@ SURFACE_PIXELS = 3
 CLASS_COLOURS = ((102, 166, 30), (117, 112, 179), (230, 171, 2), (231, 41, 138), (140, 109, 70))
 NOTICE = "Simulated by SwardMap. Nothing here was measured, and no accuracy may be claimed from it."
 FILES = {
-    "rgb": ("rgb.tif", "The colour mosaic, with 2 mm pixels."),
+    "rgb": ("mosaic.tif", "The colour mosaic, with 2 mm pixels."),
     "multispectral": ("multispectral.tif", "Reflectance in ten MicaSense bands, with 1 cm pixels."),
     "dsm": ("dsm.tif", "The elevation of terrain plus canopy in metres, with 6 mm pixels."),
     "height": ("height.tif", "The true canopy height in metres, on the same grid."),

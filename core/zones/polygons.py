@@ -43,16 +43,6 @@ class Polygons:
         marks = np.arange(len(bounds) + 1)
         return Polygons(np.ascontiguousarray(points, float), 5 * marks, np.zeros(len(bounds), bool), marks, crs)
 
-    @staticmethod
-    def joined(parts: Sequence[Polygons]) -> Polygons:
-        return Polygons(
-            np.concatenate([part.points for part in parts]),
-            starts_of(np.concatenate([np.diff(part.first_point) for part in parts])),
-            np.concatenate([part.is_hole for part in parts]),
-            starts_of(np.concatenate([np.diff(part.first_ring) for part in parts])),
-            parts[0].crs,
-        )
-
     def to_wkb(self) -> list[bytes]:
         """For polygons of one part."""
         points = np.ascontiguousarray(self.points).view(np.uint8).ravel()
