@@ -13,8 +13,12 @@ from .learn.class_map import ClassMap
 from .learn.classify import Classify
 from .learn.label_objects import LabelObjects
 from .learn.train_classifier import TrainClassifier
+from .prepare.canopy_height import CanopyHeight
+from .prepare.cell_grid import CellGrid
 from .prepare.his import His
+from .prepare.plot_grid import PlotGrid
 from .prepare.stack_rasters import StackRasters
+from .prepare.terrain_model import TerrainModel
 from .prepare.vegetation_indices import VegetationIndices
 from .quantify.cover_fraction import CoverFraction
 from .segment.mean_shift import MeanShift
@@ -26,6 +30,10 @@ ALGORITHMS = (
     StackRasters,
     His,
     VegetationIndices,
+    TerrainModel,
+    CanopyHeight,
+    PlotGrid,
+    CellGrid,
     MeanShift,
     ZonalStatistics,
     ShapeIndices,

@@ -106,6 +106,10 @@ def string(name: str, title: str, text: str, default: str | None = None, advance
     return _explained(q.QgsProcessingParameterString(name, title, default, optional=True), text, advanced)
 
 
+def crs(name: str, title: str, text: str, advanced: bool = False) -> Any:
+    return _explained(q.QgsProcessingParameterCrs(name, title, optional=True), text, advanced)
+
+
 def model(name: str, title: str, text: str, optional: bool = False) -> Any:
     return _explained(q.QgsProcessingParameterFile(name, title, optional=optional, fileFilter=MODEL_FILES), text)
 
