@@ -5,13 +5,17 @@ from __future__ import annotations
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
+from .describe.context_features import ContextFeatures
+from .describe.explore_classes import ExploreClasses
 from .describe.shape_indices import ShapeIndices
 from .describe.zonal_statistics import ZonalStatistics
 from .framework import settings
 from .framework.base import ICON
+from .learn.assess_accuracy import AssessAccuracy
 from .learn.class_map import ClassMap
 from .learn.classify import Classify
 from .learn.label_objects import LabelObjects
+from .learn.predict_values import PredictValues
 from .learn.train_classifier import TrainClassifier
 from .prepare.canopy_height import CanopyHeight
 from .prepare.cell_grid import CellGrid
@@ -20,10 +24,17 @@ from .prepare.plot_grid import PlotGrid
 from .prepare.stack_rasters import StackRasters
 from .prepare.terrain_model import TerrainModel
 from .prepare.vegetation_indices import VegetationIndices
+from .quantify.calibrate_dry_matter import CalibrateDryMatter
 from .quantify.cover_fraction import CoverFraction
+from .quantify.summarise_trial import SummariseTrial
+from .segment.compare_segmentations import CompareSegmentations
 from .segment.mean_shift import MeanShift
 from .setup.example_data import ExampleData
+from .workflows.apply_model import ApplyModel
 from .workflows.clover_fraction import CloverFraction
+from .workflows.clover_grid import CloverGrid
+from .workflows.learn_from_harvest import LearnFromHarvest
+from .workflows.map_species import MapSpecies
 
 ALGORITHMS = (
     CloverFraction,
@@ -42,6 +53,17 @@ ALGORITHMS = (
     Classify,
     ClassMap,
     CoverFraction,
+    ContextFeatures,
+    ExploreClasses,
+    CompareSegmentations,
+    AssessAccuracy,
+    PredictValues,
+    CalibrateDryMatter,
+    SummariseTrial,
+    MapSpecies,
+    LearnFromHarvest,
+    ApplyModel,
+    CloverGrid,
     ExampleData,
 )
 

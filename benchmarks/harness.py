@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import platform
 import shutil
@@ -55,7 +54,10 @@ def run(algorithm: str, **parameters: Any) -> dict[str, Any]:
 
 
 def _plain(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    return json.loads(json.dumps(parameters, default=str))
+    def plain(value: Any) -> Any:
+        return list(map(plain, value)) if isinstance(value, list) else str(value) if isinstance(value, Path) else value
+
+    return {name: plain(value) for name, value in parameters.items()}
 
 
 def best(work: Callable[[], object], repeats: int = REPEATS) -> Timing:

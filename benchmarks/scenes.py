@@ -16,6 +16,12 @@ DATA = Path(os.environ.get("SWARDMAP_DATA") or ROOT.parent / "shared" / "data").
 STUDY_SETTINGS = {"SPATIAL_RADIUS": 10, "RANGE_RADIUS": 10, "MIN_SIZE": 30}
 
 
+def real_data(benchmark: str) -> bool:
+    if not DATA.is_dir():
+        print(f"\n{benchmark}: skipped, because SWARDMAP_DATA does not name the folder of real data.")
+    return DATA.is_dir()
+
+
 @cache
 def example() -> dict[str, Any]:
     return run("exampledata", OUTPUT=WORK / "trial")
@@ -50,3 +56,35 @@ def ten_bands(scene: str) -> Path:
 @cache
 def segments(scene: str) -> Path:
     return Path(run("meanshift", INPUT=six_bands(scene), **STUDY_SETTINGS, OUTPUT=WORK / f"{scene}.gpkg")["OUTPUT"])
+
+
+@cache
+def species_model(recipe: str) -> Path:
+    if DATA.is_dir():
+        inputs = {"INPUT": DATA / "swards/swards.tif", "LABELS": DATA / "swards/labels.gpkg", "NOT_VEGETATION": "other"}
+    else:
+        inputs = {"INPUT": example()["RGB"], "LABELS": example()["PATCHES"]}
+    return Path(
+        run("mapspecies", **inputs, RECIPE=recipe, FOLDS=0, OUTPUT_MODEL=WORK / f"{recipe}.swardmodel")["OUTPUT_MODEL"]
+    )
+
+
+@cache
+def patches(scene: str) -> Path:
+    """Squares on a sixth of the scene, as in the study, with the class that a model finds most of. For timing only."""
+    class_map = run("applymodel", INPUT=mosaic(scene), MODEL=species_model("default"), OUTPUT_MAP=WORK / "classes.tif")[
+        "OUTPUT_MAP"
+    ]
+    cells = run("cellgrid", INPUT=class_map, CELL_SIZE=0.05, OUTPUT="memory:")["OUTPUT"]
+    some = run("native:extractbyexpression", INPUT=cells, EXPRESSION='"cell_id" * 7919 % 101 < 17', OUTPUT="memory:")[
+        "OUTPUT"
+    ]
+    options = {"INPUT_RASTER": class_map, "RASTER_BAND": 1, "STATISTICS": [9], "COLUMN_PREFIX": "class_"}
+    return Path(run("native:zonalstatisticsfb", INPUT=some, **options, OUTPUT=WORK / f"{scene}_patches.gpkg")["OUTPUT"])
+
+
+@cache
+def labelled(scene: str) -> Path:
+    measured = run("zonalstatistics", INPUT=segments(scene), RASTER=ten_bands(scene), OUTPUT="memory:")["OUTPUT"]
+    options = {"LABELS": patches(scene), "CLASS_FIELD": "class_majority", "OUTPUT": WORK / f"{scene}_labelled.gpkg"}
+    return Path(run("labelobjects", INPUT=measured, **options)["OUTPUT"])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import scenes
 from harness import WORK, Timing, benchmark, best, compare, peer, run
+from osgeo import gdal
 
 SCENES = ("plot", "soy", "small")
 
@@ -81,3 +82,75 @@ def zonalstatistics() -> None:
         parameters,
         {"QGIS, to temporary layers": qgis_zonal("plot")},
     )
+
+
+@cache
+def gdal_indices(scene: str) -> Timing | None:
+    """Four indices and the study's two stacks."""
+    source, share = scenes.mosaic(scene), "/(1.0*A+B+C)"
+    formulas = [f"(2.0*B-A-C){share}", f"(1.4*A-B){share}", f"(3.0*B-2.4*A-C){share}", "(1.0*B-A)/(1.0*B+A)"]
+    bands = " ".join(f"-{letter} '{source}' --{letter}_band={number}" for number, letter in enumerate("ABC", 1))
+    calls = " ".join(f"--calc='{formula}'" for formula in formulas)
+    his = WORK / f"{scene}_his.tif"
+    scenes.six_bands(scene)
+    script = (
+        f"rm -f six.tif ten.tif; gdal_calc.py {bands} {calls} --type=Float32 --outfile=calc.tif --overwrite --quiet && "
+        f"gdal_merge.py -q -separate -o six.tif '{source}' '{his}' && "
+        "gdal_merge.py -q -separate -ot Float32 -o ten.tif six.tif calc.tif"
+    )
+    return peer("sh", "-c", script) if peer("gdalinfo", "--version") else None
+
+
+@cache
+def otb_zonal(scene: str) -> Timing | None:
+    (WORK / "zonal.sqlite").unlink(missing_ok=True)
+    zones = ("-inzone.vector.in", scenes.segments(scene), "-out.vector.filename", "zonal.sqlite")
+    return peer("otbcli_ZonalStatistics", "-in", scenes.ten_bands(scene), *zones)
+
+
+@cache
+def saga_shapes(scene: str) -> Timing | None:
+    gdal.VectorTranslate(str(WORK / "segments.shp"), str(scenes.segments(scene)))
+    return peer("saga_cmd", "shapes_polygons", "7", "-SHAPES", "segments.shp", "-INDEX", "saga.shp")
+
+
+@cache
+def ranger(scene: str) -> tuple[Timing, Timing] | None:
+    """Fitting 500 trees and predicting all segments, inside R and without reading the table."""
+    gdal.VectorTranslate(str(WORK / "objects.csv"), str(scenes.labelled(scene)))
+    script = (
+        "d <- read.csv('objects.csv'); x <- d[grepl('_mean$|_std$', names(d))]; x[is.na(x)] <- 0; k <- d$label != '';"
+        "a <- system.time(m <- ranger::ranger(x=x[k,], y=factor(d$label[k]), num.trees=500))[3];"
+        "b <- system.time(predict(m, x))[3]; cat(a, b, file='ranger.txt')"
+    )
+    if peer("Rscript", "-e", script) is None:
+        return None
+    fitting, predicting = (Timing(float(word)) for word in (WORK / "ranger.txt").read_text().split())
+    return fitting, predicting
+
+
+def study_chain(scene: str, with_training: bool) -> dict[str, Timing | None]:
+    """The sum of the study's tools, with its faster segmenter and the faster of two zonal statistics."""
+    forest, zonal = ranger(scene), [timing for timing in (otb_zonal(scene), qgis_zonal(scene)) if timing]
+    steps = [
+        grass_his(scene),
+        gdal_indices(scene),
+        otb_polygons(scene),
+        saga_shapes(scene),
+        *(forest or [None])[not with_training :],
+    ]
+    if None in steps or forest is None:
+        return {"the study's chain": None}
+    total = sum(step.seconds for step in steps) + min(timing.seconds for timing in zonal)
+    return {f"the study's chain, {'with' if with_training else 'without'} training": Timing(total)}
+
+
+@benchmark
+def applymodel() -> None:
+    for recipe in ("pranga2024", "default"):
+        parameters = {
+            "INPUT": scenes.mosaic("plot"),
+            "MODEL": scenes.species_model(recipe),
+            "OUTPUT_MAP": WORK / "out.tif",
+        }
+        compare(f"applymodel, {recipe}, plot", "applymodel", parameters, study_chain("plot", with_training=False))

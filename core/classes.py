@@ -78,3 +78,14 @@ def pick_classes(text: str, names: Sequence[str], parameter: str) -> list[str]:
         picked += [by_key[key]] if key else []
         parts = parts[len(parts) - keys.index(key) if key else 1 :]
     return picked
+
+
+def merge_classes(classes: Categories, text: str) -> Categories:
+    """By a text such as `broadleaves = clover, plantain; ground = soil, litter`."""
+    merged: dict[str, str] = {}
+    for entry in filter(str.strip, text.split(";")):
+        name, sign, members = entry.partition("=")
+        if not sign or not name.strip():
+            raise SwardMapError(f"MERGE has “{entry.strip()}”. Write it like broadleaves = clover, plantain, weed.")
+        merged |= dict.fromkeys(pick_classes(members.replace("+", ","), classes.names, "MERGE"), name.strip())
+    return Categories.of([merged.get(name, name) for name in classes.cells]) if merged else classes

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import shutil
 import signal
-import subprocess  # nosec B404: the one place that starts programs, never through a shell
+
+# This is the one place that starts programs, and never through a shell.
+import subprocess  # nosec B404
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

@@ -47,9 +47,8 @@ class Runner:
 
     resources: Resources
     progress: Progress
-    _pool: ThreadPoolExecutor
-    _folder: Path
-    _shared: _Shared
+    _pool: ThreadPoolExecutor | None
+    _folder: Path | None
 
     def split(self, *weights: float) -> list[Runner]:
         return [replace(self, progress=part) for part in self.progress.split(*weights)]
@@ -72,6 +71,11 @@ class Runner:
         task_bytes: int = 0,
     ) -> Iterator[Result]:
         """Yield `task(item)` for each item. Give `count` when the items are made one by one."""
+        if self._pool is None:
+            for item in items:
+                checkpoint()
+                yield task(item)
+            return
         if count is None:
             items = list(items)
             count = len(items)
@@ -100,12 +104,18 @@ def running(listener: Listener | None = None, resources: Resources | None = None
     outer = getattr(_here, "shared", None)
     _join(shared)
     try:
-        yield Runner(resources, Progress(listener), pool, folder, shared)
+        yield Runner(resources, Progress(listener), pool, folder)
     finally:
         _join(outer)
         shared.stopping.set()
-        pool.shutdown(cancel_futures=True)
+        # Tasks stop at their next checkpoint. One that is inside a library's fit is left to end by itself.
+        pool.shutdown(wait=False, cancel_futures=True)
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def task_runner() -> Runner:
+    """For a task that has steps of its own. They run in its thread, one after another."""
+    return Runner(Resources(1), Progress(), None, None)
 
 
 def _join(shared: _Shared | None) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 
 class Table(Mapping[str, np.ndarray]):
-    """Named columns of one length. A missing number is NaN, and missing text is None."""
+    """Named columns of one length. A missing number is NaN, missing text is None, and a missing flag is masked."""
 
     def __init__(self, columns: Mapping[str, np.ndarray] | None = None) -> None:
         self._columns = dict(columns or {})
@@ -47,7 +47,8 @@ class Table(Mapping[str, np.ndarray]):
     def stacked(tables: Iterable[Table]) -> Table:
         parts = [table for table in tables if len(table)]
         names = parts[0] if parts else ()
-        return Table({name: np.concatenate([part[name] for part in parts]) for name in names})
+        joins = (np.ma.concatenate if np.ma.isMA(parts[0][name]) else np.concatenate for name in names)
+        return Table({name: join([part[name] for part in parts]) for name, join in zip(names, joins)})
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

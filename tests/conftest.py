@@ -23,3 +23,11 @@ def data():
     if not os.environ.get("SWARDMAP_DATA"):
         pytest.skip("SWARDMAP_DATA does not name the folder of real test data")
     return Path(os.environ["SWARDMAP_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def trial(tmp_path_factory):
+    """The simulated trial's files, by their output names."""
+    from support import run
+
+    return run("exampledata", OUTPUT=tmp_path_factory.mktemp("trial"))

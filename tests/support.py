@@ -1,12 +1,16 @@
 """Small files for tests, and ways to run algorithms and read what they wrote."""
 
 import hashlib
+import json
+import re
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import processing
 from osgeo import gdal, gdal_array, ogr, osr
 from qgis.core import QgsProcessingFeedback, QgsVectorLayer
+from scipy import ndimage
 
 from standalone import qgis_process
 
@@ -208,3 +212,40 @@ def blotches(height, width, bands=3, seed=0, cell=9):
     rows, columns = (y + 4 * np.sin(x / 7)).astype(int) // cell, (x + 4 * np.sin(y / 5)).astype(int) // cell
     colours = random.integers(20, 230, (bands, height // cell + 2, width // cell + 2))
     return (colours[:, rows, columns] + random.integers(-9, 10, (bands, height, width))).astype(np.uint8)
+
+
+def metrics(algorithm, log=None, **parameters):
+    """The figures of a run. Its page is drawn too, so that every template is tried."""
+    outputs = {"OUTPUT_METRICS": "TEMPORARY_OUTPUT", "OUTPUT_REPORT": "TEMPORARY_OUTPUT"}
+    results = run(algorithm, log, **{**outputs, **parameters})
+    page = Path(results["OUTPUT_REPORT"]).read_text(encoding="utf-8")
+    assert "None" not in re.sub(r'src="[^"]*"', "", page)
+    return {**json.loads(Path(results["OUTPUT_METRICS"]).read_text(encoding="utf-8")), "page": page, "results": results}
+
+
+def meadow(is_clover, seed=0, is_soil=False):
+    """An 8-bit picture of round dark leaves where `is_clover`, streaky bright blades elsewhere, and brown soil."""
+    random, shape = np.random.default_rng(seed), np.shape(is_clover)
+    leaves, blades = (ndimage.gaussian_filter(random.normal(size=shape), sigma) for sigma in (2.5, (0.6, 5)))
+    light = 1 + 0.2 * np.where(is_clover, leaves / leaves.std(), blades / blades.std())
+    colours = np.where(is_clover, np.array([55, 120, 60])[:, None, None], np.array([85, 140, 50])[:, None, None])
+    colours = np.where(is_soil, np.array([135, 105, 85])[:, None, None], colours * light)
+    return (colours + random.normal(0, 3, (3, *shape))).clip(1, 254).astype(np.uint8)
+
+
+def field(folder, seed=0, name="mosaic"):
+    """Parameters for training on 2 mm stripes of clover, grass and soil. The first plot is a quarter clover."""
+    stripe = np.tile(np.arange(240) // 40 % 3, (160, 1))
+    corners = [(x + 6, y) for x in range(0, 240, 40) for y in (4, 40, 76)]
+    patches, plots = folder / "patches.gpkg", folder / "plots.gpkg"
+    if not patches.exists():
+        classes = [["clover", "grass", "soil"][x // 40 % 3] for x, _ in corners]
+        vector(
+            patches,
+            [box(x, y, x + 28, y + 28, 0.002) for x, y in corners],
+            row=[y for _, y in corners],
+            **{"class": classes},
+        )
+        vector(plots, [box(30, 112, 70, 156, 0.002), box(120, 112, 240, 156, 0.002)], plot=["a", "b"])
+    mosaic = raster(folder / f"{name}.tif", meadow(stripe == 0, seed, stripe == 2), pixel=0.002)
+    return {"INPUT": mosaic, "LABELS": str(patches), "PLOTS": str(plots)}

@@ -63,19 +63,20 @@ def test_the_bundled_model_with_height(tmp_path, stripes):
 
 def test_a_copy_of_the_model_runs_by_itself(stripes):
     graph = load_graph("cloverfraction")
-    assert graph.validate() == (True, [])
     outputs = {output.description(): output.name() for output in graph.destinationParameterDefinitions()}
     results = processing.run(graph, {**stripes, "FOLDS": 0, **dict.fromkeys(outputs.values(), "TEMPORARY_OUTPUT")})
     assert column(results[outputs["Cover per plot"]], "cover_clover") == [0.25]
 
 
-def test_the_model_file_has_the_inputs_of_its_dialog():
+@pytest.mark.parametrize("key", [path.stem for path in (ROOT / "resources/models").glob("*.model3")])
+def test_the_model_file_has_the_inputs_of_its_dialog(key):
     def described(algorithm):
         inputs = (parameter for parameter in algorithm.parameterDefinitions() if not parameter.isDestination())
         return {parameter.name(): (parameter.description(), parameter.help()) for parameter in inputs}
 
-    tool = QgsApplication.processingRegistry().algorithmById("swardmap:cloverfraction")
-    assert described(load_graph("cloverfraction")) == described(tool)
+    tool = QgsApplication.processingRegistry().algorithmById(f"swardmap:{key}")
+    assert described(load_graph(key)) == described(tool)
+    assert load_graph(key).validate() == (True, [])
 
 
 def test_a_late_failure_leaves_no_output(tmp_path, stripes):

@@ -147,7 +147,15 @@ def clover_fraction() -> Graph:
     return graph
 
 
+def clover_grid() -> Graph:
+    graph = Graph("clovergrid")
+    cells = graph.step("Cells", "cellgrid", (0, 0), **passed("INPUT", "CELL_SIZE"))
+    inputs = passed("INPUT", "NOT_VEGETATION", "CALIBRATION")
+    graph.step("Cover", "coverfraction", (0, 1.5), same("OUTPUT"), PLOTS=cells, **inputs)
+    return graph
+
+
 if __name__ == "__main__":
     application = start_qgis()
-    for build in (clover_fraction,):
+    for build in (clover_fraction, clover_grid):
         build().save()

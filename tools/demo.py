@@ -39,23 +39,36 @@ def main(folder: Path) -> None:
     run(folder, "exampledata", OUTPUT="trial")
     run(
         folder,
-        "cloverfraction",
+        "mapspecies",
         INPUT="trial/mosaic.tif",
-        HEIGHT="trial/height.tif",
         LABELS="trial/patches.gpkg",
-        CLASS_FIELD="class",
         PLOTS="trial/plots.gpkg",
         GROUP_FIELD="replicate",
-        NOT_VEGETATION="soil",
         OUTPUT_MAP="map.tif",
         OUTPUT_PLOTS="cover.gpkg",
-        OUTPUT_REPORT="report.html",
-        OUTPUT_METRICS="metrics.json",
+        OUTPUT_MODEL="species.swardmodel",
+        OUTPUT_REPORT="species.html",
+        OUTPUT_METRICS="species.json",
     )
-    print_table(folder / "cover.gpkg", ["plot", "share_clover", "share_grass", "share_plantain", "cover_soil"])
-    accuracy = json.loads((folder / "metrics.json").read_text())["overall_accuracy"]
+    run(folder, "coverfraction", INPUT="map.tif", PLOTS="trial/subplots.gpkg", OUTPUT="frames.gpkg")
+    run(
+        folder,
+        "calibratedrymatter",
+        INPUT="frames.gpkg",
+        PLOT_ID_FIELD="subplot",
+        HARVEST="trial/harvest.csv",
+        HARVEST_ID_FIELD="subplot",
+        TARGET_FIELD="clover_g",
+        TOTAL_FIELDS="grass_g,clover_g,plantain_g,weed_g",
+        OUTPUT_MODEL="calibration.swardmodel",
+        OUTPUT_REPORT="calibration.html",
+    )
+    run(folder, "predictvalues", INPUT="cover.gpkg", MODEL="calibration.swardmodel", OUTPUT="plots.gpkg")
+    print("\nClover's share of the green cover, and of the dry matter with its 90 % interval:")
+    print_table(folder / "plots.gpkg", ["plot", "share_clover", "prediction", "lower", "upper"])
+    accuracy = json.loads((folder / "species.json").read_text())["overall_accuracy"]
     print(f"\nCross-validated accuracy: {accuracy:.1%}. The trial is simulated, so that says nothing of real swards.")
-    print(f"The results are in {folder}: map.tif, cover.gpkg and report.html.")
+    print(f"The results are in {folder}: map.tif, plots.gpkg, species.html and calibration.html.")
 
 
 if __name__ == "__main__":

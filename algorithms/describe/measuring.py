@@ -21,7 +21,9 @@ def objects_and_raster() -> list[Any]:
     ]
 
 
-def add_measures(job: Job, image: Image, measures: Sequence[Measure], columns: Sequence[str] = ()) -> None:
+def add_measures(
+    job: Job, image: Image, measures: Sequence[Measure], columns: Sequence[str] = (), batch: int | None = None
+) -> None:
     """`columns` gives the new columns another order."""
     from ...core.table import Table
     from ...core.zones.rasterising import PolygonZones, no_overlap
@@ -29,7 +31,7 @@ def add_measures(job: Job, image: Image, measures: Sequence[Measure], columns: S
 
     layer, sink = job.layer("INPUT"), job.outputs.sink("OUTPUT", styles.outlines())
     any_on_image = False
-    for rows, step in layer.batches(job.runner, image.grid.crs):
+    for rows, step in layer.batches(job.runner, image.grid.crs, batch):
         zones = PolygonZones(rows.polygons, image.grid)
         any_on_image |= zones.any_on_image
         table = measure_zones(zones, measures, step)

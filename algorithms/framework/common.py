@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core.learning.methods import Tuning
+from ...core.learning.methods import CLASSIFIERS, Tuning
 from . import parameters as p
 
 ENGINES = ("builtin", "otb", "otb_classic")
@@ -90,16 +90,18 @@ def group_field() -> Any:
     )
 
 
-def not_vegetation() -> Any:
+def not_vegetation(more: str = "") -> Any:
     return p.string(
         "NOT_VEGETATION",
         "Classes that are not vegetation",
-        "Such as soil,litter. The share_ columns leave them out.",
+        "Such as soil,litter. The share_ columns leave them out. A model and its maps remember them." + more,
     )
 
 
-def folds() -> Any:
-    return p.integer("FOLDS", "Folds", "For cross-validation. 0 turns it off.", 5, 0, 100, advanced=True)
+def folds(least: int = 0) -> Any:
+    return p.integer(
+        "FOLDS", "Folds", "For cross-validation." + " 0 turns it off." * (least == 0), 5, least, 100, advanced=True
+    )
 
 
 def tuning() -> list[Any]:
@@ -159,4 +161,30 @@ def label_rule(advanced: bool = False) -> Any:
         "(“intersects”). A point labels the object that it lies in.",
         LABEL_RULES,
         advanced,
+    )
+
+
+def classifier() -> Any:
+    return p.choice(
+        "METHOD",
+        "Method",
+        "“random_forest” is the clover study's. “linear” carries over best to other days, “blend” averages it with "
+        "“boosting”, and “auto” tries these four inside each fold.",
+        list(CLASSIFIERS),
+    )
+
+
+def calibration() -> Any:
+    return p.model(
+        "CALIBRATION", "Calibration", "From “Calibrate dry matter”. It adds prediction, lower and upper.", True
+    )
+
+
+def value_figures() -> list[Any]:
+    return [p.figure("R2", "R²"), p.figure("RMSE", "Root mean square error"), p.figure("MAE", "Mean absolute error")]
+
+
+def total_fields(of: str) -> Any:
+    return p.columns(
+        "TOTAL_FIELDS", "Divided by the sum of", "For weights: the columns of all fractions, the target's too.", of
     )

@@ -3,36 +3,82 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from ...core.classes import looks_bare, pick_classes
 from ...core.errors import SwardMapError, listed
 from ...core.estimation.cover import Cover
+from ...core.learning.estimator import Estimator
+from ...core.recipes.model import predict_table
+from ...core.recipes.model_file import load_model
+from ...core.runner import Runner
+from ...core.short_names import short_name
+from ...core.table import Table
+from ...core.zones.rasterising import no_overlap
 from . import styles
-from .layers import Rows
+from .layers import Layer
 
 if TYPE_CHECKING:
     from .job import Job
 
+CLOVER_TARGET = (0.3, 0.5)
+MOST_LABELS = 500
 
-def read_not_vegetation(job: Job, classes: Sequence[str]) -> list[str]:
-    named = pick_classes(job.text("NOT_VEGETATION"), classes, "NOT_VEGETATION")
-    if not named and (bare := [name for name in classes if looks_bare(name)]):
+
+def read_not_vegetation(job: Job, classes: Sequence[str], otherwise: Sequence[str] = ()) -> list[str]:
+    named = pick_classes(job.text("NOT_VEGETATION"), classes, "NOT_VEGETATION") or list(otherwise)
+    if named:
+        job.runner.info(f"Not vegetation: {listed(named)}.")
+    elif bare := [name for name in classes if looks_bare(name)]:
         job.runner.warn(
             f"The share_ columns count {listed(bare)} as vegetation. Name it in NOT_VEGETATION if it is not."
         )
     return named
 
 
-def write_cover(job: Job, output: str, plots: Rows, cover: Cover) -> None:
-    if not cover.parts.any():
+def read_calibration(job: Job, classes: Sequence[str], not_vegetation: Sequence[str]) -> Estimator | None:
+    """A calibration of one of the columns that these classes give."""
+    if not job.given("CALIBRATION"):
+        return None
+    estimator = load_model(job.path("CALIBRATION")).for_task("value")
+    columns = list(Cover(classes, np.zeros((0, len(classes))), np.zeros(0)).table(not_vegetation))
+    by_key = {short_name(column).casefold(): column for column in columns} | {
+        column.casefold(): column for column in columns
+    }
+    if missing := [name for name in estimator.features if name.casefold() not in by_key]:
         raise SwardMapError(
-            f"{plots.layer.label} and the classified area do not overlap. Check that they show the same field, "
-            "and that each layer has the right CRS."
+            f"The calibration needs {listed(missing)}, and this map gives {listed(columns, 30)}. Calibrate on the "
+            "plots of a map with these classes."
         )
-    table = cover.table(read_not_vegetation(job, cover.classes))
-    if empty := int((table["mapped"] == 0).sum()):
-        job.runner.warn(f"{empty} of the {len(plots)} plots have no classified pixel, and get no figures.")
-    columns = [name for name in table if name.startswith("share_")] or ["mapped"]
-    shown = next((name for name in columns if "clover" in name.casefold()), columns[0])
-    job.outputs.sink(output, styles.shares(job.outputs.column(output, shown), shown)).extend(plots, table)
+    return replace(estimator, features=[by_key[name.casefold()] for name in estimator.features])
+
+
+def calibrated(table: Table, calibration: Estimator | None, runner: Runner) -> Table:
+    """A plot is outside training when it is so for the species model or for the calibration."""
+    if calibration is None:
+        return table
+    predicted = predict_table(calibration, table, runner.split(1, 0)[1])
+    flags = [part["outside_training"] for part in (table, predicted) if "outside_training" in part]
+    return table | predicted | {"outside_training": np.ma.stack(flags).max(axis=0)}
+
+
+def plot_style(job: Job, output: str, table: Table) -> styles.Style:
+    """The target is one of dry matter, and cover looks higher, so only a calibrated share is set against it."""
+    shares = [name for name in table if name.startswith("share_")] or ["mapped"]
+    shown = next((name for name in shares if "clover" in name.casefold()), shares[0])
+    with_labels = table.rows <= MOST_LABELS
+    if "prediction" not in table:
+        return styles.shares(job.outputs.column(output, shown), f"Cover of {shown.removeprefix('share_')}", with_labels)
+    if not job.given("CALIBRATION"):
+        return styles.shares("prediction", "Share", with_labels)
+    return styles.against_target("prediction", *CLOVER_TARGET, with_labels)
+
+
+def warn_of_empty_plots(job: Job, plots: Layer, is_empty: np.ndarray) -> None:
+    if is_empty.all():
+        raise no_overlap(plots.label, "the mapped area")
+    if is_empty.any():
+        job.runner.warn(f"{is_empty.sum()} of the {len(is_empty)} plots have no classified pixel, and get no figures.")

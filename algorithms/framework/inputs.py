@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingFeatureSourceDefinition, QgsProperty, QgsRasterLayer
+from qgis.core import QgsProcessingFeatureSource, QgsProcessingFeatureSourceDefinition, QgsProperty, QgsRasterLayer
 
 from ...core.errors import SwardMapError, listed
 from ...core.runner import Runner
@@ -48,6 +49,19 @@ class Inputs:
     def optional_number(self, name: str) -> float | None:
         return self.number(name) if self.given(name) else None
 
+    def numbers(self, name: str, kind: type, least: float, most: float) -> list[Any]:
+        """A typed list such as `5, 10`. With semicolons or spaces between them, numbers may have decimal commas."""
+        text = " ".join(map(str, self._listed(name))).strip("[] ")
+        words = re.split(r",?\s+|;\s*", text) if re.search(r"[\s;]", text) else text.split(",")
+        try:
+            values = [kind(word.replace(",", ".")) for word in words if word]
+        except ValueError:
+            values = [math.nan]
+        if not all(least <= value <= most for value in values):
+            numbers = "whole numbers" if kind is int else "numbers"
+            raise SwardMapError(f"{name} is “{text}”. Give {numbers} from {least:g} to {most:g}, like 5, 10.")
+        return list(dict.fromkeys(values))
+
     def flag(self, name: str) -> bool:
         return bool(self._as("Boolean", name))
 
@@ -74,8 +88,7 @@ class Inputs:
 
     def names(self, name: str, among: Sequence[str] = ()) -> list[str]:
         """Several column names. They may also come as one text with commas or semicolons."""
-        value = self._value(name) if self.given(name) else []
-        items = [str(item) for item in (value if isinstance(value, list) else [value])]
+        items = [str(item) for item in self._listed(name)]
         parts = ([item] if item in among else item.replace(";", ",").split(",") for item in items)
         return list(dict.fromkeys(part.strip() for group in parts for part in group if part.strip()))
 
@@ -87,6 +100,19 @@ class Inputs:
             raise SwardMapError(self.algorithm.invalidSourceError(self.parameters, name))
         title = self.algorithm.parameterDefinition(name).description()
         return Layer(source, title, self.context.transformContext(), self.runner)
+
+    def layers(self, name: str) -> list[Layer]:
+        from .layers import Layer
+
+        found = self._as("LayerList", name)
+        if len(found) < len(self._listed(name)):
+            raise SwardMapError(f"Not all layers of {name} can be opened. Check their paths.")
+        sources = (QgsProcessingFeatureSource(layer, self.context) for layer in found)
+        return [Layer(source, name, self.context.transformContext(), self.runner) for source in sources]
+
+    def _listed(self, name: str) -> list[Any]:
+        value = self._value(name) if self.given(name) else []
+        return value if isinstance(value, list) else [value]
 
     def optional_layer(self, name: str) -> Layer | None:
         return self.layer(name) if self.given(name) else None
@@ -105,10 +131,10 @@ class Inputs:
     def raster_layers(self, name: str) -> list[Any]:
         from .rasters import raster_layers
 
-        value = self._value(name) if self.given(name) else []
-        if self.algorithm.parameterDefinition(name).type() != "multilayer":
-            value = [self._as("RasterLayer", name) or value] if self.given(name) else []
-        return raster_layers(value if isinstance(value, list) else [value], self.context)
+        values = self._listed(name)
+        if values and self.algorithm.parameterDefinition(name).type() != "multilayer":
+            values = [self._as("RasterLayer", name) or values[0]]
+        return raster_layers(values, self.context)
 
     def images(self, name: str, with_roles: bool = True, one_series: bool = False) -> list[Image]:
         """`with_roles` says whether BANDS and VALUE_SCALE are about these rasters."""

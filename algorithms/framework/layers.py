@@ -29,7 +29,7 @@ from ...core.zones.polygons import Polygons
 from .compat import plain_value
 from .rasters import crs_of, wkt_of
 
-BATCH = 40_000
+BATCH, MOST_CELLS = 40_000, 3_000_000
 # In map units. A point counts as a square that is far smaller than any pixel.
 POINT_SIDE_METRES, POINT_SIDE_DEGREES = 1e-4, 1e-9
 
@@ -85,11 +85,11 @@ class Layer:
             raise self._empty()
         return Rows(self, kept, crs)
 
-    def batches(self, runner: Runner, crs: str = "") -> Iterator[tuple[Rows, Runner]]:
+    def batches(self, runner: Runner, crs: str = "", size: int | None = None) -> Iterator[tuple[Rows, Runner]]:
         """The rows, some at a time, each with its stretch of the progress bar."""
         expected = max(self.source.featureCount(), 1)
         features, done = self._features(), 0
-        while batch := list(islice(features, BATCH)):
+        while batch := list(islice(features, size or min(BATCH, MOST_CELLS // (len(self.columns) + 1)))):
             yield (
                 Rows(self, batch, crs),
                 runner.split(done, len(batch), max(expected - done - len(batch), 0))[1],

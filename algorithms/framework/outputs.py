@@ -19,6 +19,7 @@ from .styles import Style, style_on_loading
 from .vector_files import open_file, write_failure, write_table
 
 if TYPE_CHECKING:
+    from ...core.recipes.model import Model
     from .sinks import Sink
 
 
@@ -93,6 +94,20 @@ class Outputs:
             self._styles[name] = style
         self._sinks[name] = Sink(opener, self._runner, Path(self.destinations[name].address).suffix.lower())
         return self._sinks[name]
+
+    def style(self, name: str, style: Style) -> None:
+        self._styles[name] = style
+
+    def skip(self, name: str) -> None:
+        """For an output that there turns out to be nothing for."""
+        address, to_load = self.destinations.pop(name).address, self._context.layersToLoadOnCompletion()
+        self._context.setLayersToLoadOnCompletion({key: value for key, value in to_load.items() if key != address})
+
+    def model(self, model: Model) -> None:
+        from ...core.recipes.model_file import save_model
+
+        if self.wants("OUTPUT_MODEL"):
+            save_model(self.file("OUTPUT_MODEL"), model)
 
     def column(self, name: str, column: str) -> str:
         """What a column is called in an output, for its style."""

@@ -33,6 +33,10 @@ def rasters(name: str, title: str, text: str, optional: bool = False) -> Any:
     return _explained(q.QgsProcessingParameterMultipleLayers(name, title, kind, optional=optional), text)
 
 
+def layers(name: str, title: str, text: str) -> Any:
+    return _explained(q.QgsProcessingParameterMultipleLayers(name, title, ANY_TABLE[0]), text)
+
+
 def raster_or_polygons(name: str, title: str, text: str) -> Any:
     kinds = [q.QgsProcessing.SourceType.TypeRaster, *POLYGONS]
     return _explained(q.QgsProcessingParameterMapLayer(name, title, types=kinds), text)
@@ -71,9 +75,13 @@ def columns(name: str, title: str, text: str, of: str, advanced: bool = False) -
     return _explained(parameter, text, advanced)
 
 
-def integer(name: str, title: str, text: str, default: int, least: int, most: int, advanced: bool = False) -> Any:
+def integer(
+    name: str, title: str, text: str, default: int | None, least: int, most: int, advanced: bool = False
+) -> Any:
     kind = q.QgsProcessingParameterNumber.Type.Integer
-    return _explained(q.QgsProcessingParameterNumber(name, title, kind, default, False, least, most), text, advanced)
+    return _explained(
+        q.QgsProcessingParameterNumber(name, title, kind, default, default is None, least, most), text, advanced
+    )
 
 
 def number(
@@ -121,6 +129,10 @@ def raster_output(name: str, title: str, text: str, optional: bool = False, tick
 def layer_output(name: str, title: str, text: str, optional: bool = False, polygons: bool = True) -> Any:
     kind = POLYGONS[0] if polygons else q.QgsProcessing.SourceType.TypeVectorAnyGeometry
     return _explained(q.QgsProcessingParameterFeatureSink(name, title, kind, None, optional), text)
+
+
+def table_output(name: str, title: str, text: str) -> Any:
+    return _explained(q.QgsProcessingParameterFeatureSink(name, title, ANY_TABLE[0], None, True), text)
 
 
 def file_output(name: str, title: str, text: str, kinds: str, ticked: bool = True) -> Any:

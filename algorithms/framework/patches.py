@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...core.classes import read_classes, require_two_classes
+from ...core.classes import merge_classes, read_classes, require_two_classes
 from ...core.errors import SwardMapError
 from ...core.values import Categories
 from ...core.zones.labelling import Patches, plots_of_patches
@@ -19,6 +19,8 @@ def read_patches(job: Job, crs: str, objects: Layer | None = None) -> Patches:
     layer, column = job.layer("LABELS"), job.text("CLASS_FIELD")
     rows = layer.read(crs)
     classes = read_classes(rows.cells(column), column, job.runner)
+    if job.given("MERGE"):
+        classes = merge_classes(classes, job.text("MERGE"))
     require_two_classes(classes.names, f"the column “{column}” of {layer.label}")
     if len(classes.names) == len(rows) > 8:
         raise SwardMapError(

@@ -45,7 +45,7 @@ def read_labelled(job: Job, folds: int) -> Labelled:
         job.runner.warn(f"The group column “{group_column}” is empty, so it is not used.")
     patches = Categories.of(rows.cells("label_id")) if layer.find("label_id") else None
     units = choose_units(len(rows), folds, groups, patches, rows.positions if layer.has_geometry else None)
-    samples = Samples(features[usable], classes.codes, len(classes.names), units.codes)
+    samples = Samples(features[usable], classes.codes, len(classes.names), units.codes, np.ones(len(rows)))
     return Labelled(samples, list(table), classes.names, units)
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Style = Any
 
 GREENS = ("#ffffe5", "#d9f0a3", "#78c679", "#238443", "#004529")
+VIRIDIS = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
 HUES = ("#ff0000", "#ffff00", "#00ff00", "#00ffff", "#0000ff", "#ff00ff", "#ff0000")
 
 
@@ -32,18 +33,40 @@ def categories(column: str, names: Sequence[str], colours: Sequence[tuple[int, i
     return _vector_style(q.QgsCategorizedSymbolRenderer(q.QgsExpression.quotedColumnRef(column), entries))
 
 
-def graded(column: str, breaks: Sequence[float], labels: Sequence[str], colours: Sequence[str] = GREENS) -> Style:
+def graded(
+    column: str, breaks: Sequence[float], labels: Sequence[str], colours: Sequence[str] = GREENS, outlined: bool = True
+) -> Style:
     ranges = [
-        q.QgsRendererRange(low, high, _fill(QColor(colour), outlined=True), label)
+        q.QgsRendererRange(low, high, _fill(QColor(colour), outlined), label)
         for low, high, colour, label in zip(breaks, breaks[1:], colours, labels)
     ]
     return _vector_style(q.QgsGraduatedSymbolRenderer(q.QgsExpression.quotedColumnRef(column), ranges))
 
 
-def shares(column: str, title: str) -> Style:
-    """See-through and labelled, because plots lie on top of the map that they sum up."""
-    labels = [f"{title} {20 * step}–{20 * step + 20} %" for step in range(5)]
-    style = graded(column, [step / 5 for step in range(6)], labels, [f"#55{colour[1:]}" for colour in GREENS])
+def shares(column: str, title: str, with_labels: bool = True) -> Style:
+    labels = [f"{title}: {20 * step}–{20 * step + 20} %" for step in range(5)]
+    return _per_cents(column, [step / 5 for step in range(6)], labels, GREENS, with_labels)
+
+
+def amounts(column: str, highest: float, unit: str = "") -> Style:
+    step = float(f"{highest / 5 * 1.05:.2g}")
+    breaks = [step * place for place in range(6)]
+    return graded(column, breaks, [f"{low:g}–{high:g} {unit}".strip() for low, high in zip(breaks, breaks[1:])])
+
+
+def against_target(column: str, low: float, high: float, with_labels: bool) -> Style:
+    target = f"{100 * low:g}–{100 * high:g} % of dry matter"
+    labels = [f"{place} {target}" for place in ("Below", "Within", "Above")]
+    return _per_cents(column, [0, low, high, 1], labels, ("#e69f00", "#009e73", "#0072b2"), with_labels)
+
+
+def _per_cents(
+    column: str, breaks: Sequence[float], labels: Sequence[str], colours: Sequence[str], with_labels: bool
+) -> Style:
+    """Labelled plots are see-through, because they lie on top of the map that they sum up."""
+    if not with_labels:
+        return graded(column, breaks, labels, colours, outlined=False)
+    style = graded(column, breaks, labels, [f"#55{colour[1:]}" for colour in colours])
     return labelled(style, f"round(100 * {q.QgsExpression.quotedColumnRef(column)}) || ' %'")
 
 

@@ -34,7 +34,7 @@ class ClassMap(Algorithm):
         from ...core.zones.painting import write_classes
         from ...core.zones.rasterising import PolygonZones, require_on
 
-        known = load_model(job.path("MODEL")).estimator.classes if job.given("MODEL") else []
+        known = load_model(job.path("MODEL")).for_task("classes").outputs if job.given("MODEL") else []
         reference, layer, column = job.image("REFERENCE"), job.layer("INPUT"), job.text("CLASS_FIELD")
         rows = layer.read(reference.grid.crs, columns=[column])
         require_on(reference, rows.polygons, layer.label)

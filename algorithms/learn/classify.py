@@ -34,8 +34,8 @@ class Classify(Algorithm):
         from ...core.recipes.model import classify_table
         from ...core.recipes.model_file import load_model
 
-        layer, estimator = job.layer("INPUT"), load_model(job.path("MODEL")).estimator
+        layer, estimator = job.layer("INPUT"), load_model(job.path("MODEL")).for_task("classes")
         layer.require(estimator.features, "The model", "Measure the objects as the training objects were measured.")
-        sink = job.outputs.sink("OUTPUT", styles.categories("class", estimator.classes) if layer.has_polygons else None)
+        sink = job.outputs.sink("OUTPUT", styles.categories("class", estimator.outputs) if layer.has_polygons else None)
         for rows, step in layer.batches(job.runner):
             sink.extend(rows, classify_table(estimator, rows.table(estimator.features), step))

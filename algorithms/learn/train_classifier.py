@@ -2,9 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.learning.methods import CLASSIFIERS
 from ..framework import common
-from ..framework import parameters as p
 from ..framework.base import Algorithm
 from . import GROUP
 
@@ -27,7 +25,7 @@ class TrainClassifier(Algorithm):
     def dialog(self) -> list[Any]:
         return [
             *common.labelled_objects(),
-            p.choice("METHOD", "Method", "“random_forest” is the clover study's.", list(CLASSIFIERS)),
+            common.classifier(),
             common.folds(),
             *common.tuning(),
             common.model_output(),
@@ -38,11 +36,9 @@ class TrainClassifier(Algorithm):
     def work(self, job: Job) -> None:
         from ...core.learning.training import Training, train_classifier
         from ...core.recipes.model import Model
-        from ...core.recipes.model_file import save_model
         from ..framework.samples import read_labelled, read_tuning
 
         training = Training(job.choice("METHOD"), read_tuning(job), job.integer("FOLDS"))
         estimator, figures = train_classifier(read_labelled(job, training.folds), training, job.runner)
-        if job.outputs.wants("OUTPUT_MODEL"):
-            save_model(job.outputs.file("OUTPUT_MODEL"), Model(estimator, training.method))
+        job.outputs.model(Model("classes", estimator, training.method))
         job.outputs.report("classifier", figures)

@@ -2,16 +2,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.errors import SwardMapError
 from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from . import GROUP
 
 if TYPE_CHECKING:
-    from ...core.estimation.cover import Cover
     from ..framework.job import Job
-    from ..framework.layers import Rows
 
 
 class CoverFraction(Algorithm):
@@ -32,31 +29,20 @@ class CoverFraction(Algorithm):
             p.string("CLASS_FIELD", "Class column", "For polygons, the column with their class.", "class"),
             p.layer("PLOTS", "Plots", "Plots, subplots or quadrats. They may overlap."),
             common.not_vegetation(),
+            common.calibration(),
             p.layer_output("OUTPUT", "Cover per plot", "The plots, with the figures of each class."),
         ]
 
     def work(self, job: Job) -> None:
-        from ..framework.cover import write_cover
-
-        from_map = job.is_raster("INPUT")
-        rows, cover = self._from_map(job) if from_map else self._from_polygons(job)
-        write_cover(job, "OUTPUT", rows, cover)
-
-    def _from_map(self, job: Job) -> tuple[Rows, Cover]:
-        from ...core.estimation.cover import cover_from_map
+        from ..framework.cover import calibrated, plot_style, read_calibration, read_not_vegetation, warn_of_empty_plots
+        from ..framework.maps import read_map
 
         opening, counting = job.runner.split(1, 2)
-        class_map = job.class_map("INPUT", opening)
-        rows = job.layer("PLOTS").read(class_map.image.grid.crs)
-        return rows, cover_from_map(class_map, rows.polygons, counting)
-
-    def _from_polygons(self, job: Job) -> tuple[Rows, Cover]:
-        from ...core.classes import read_classes
-        from ...core.estimation.cover import cover_from_polygons
-
-        layer, column = job.layer("INPUT"), job.text("CLASS_FIELD")
-        if not layer.has_polygons:
-            raise SwardMapError(f"{layer.label} has no polygons. Choose classified polygons or a class map.")
-        rows, objects = job.layer("PLOTS").read(layer.crs), layer.read(columns=[column])
-        classes = read_classes(objects.cells(column), column, job.runner)
-        return rows, cover_from_polygons(objects.polygons, classes, rows.polygons, job.runner)
+        classified = read_map(job, "INPUT", "CLASS_FIELD", opening)
+        rows = job.layer("PLOTS").read(classified.crs)
+        cover = classified.cover(rows.polygons, counting)
+        not_vegetation = read_not_vegetation(job, cover.classes, classified.not_vegetation)
+        calibration = read_calibration(job, cover.classes, not_vegetation)
+        table = calibrated(cover.table(not_vegetation), calibration, job.runner)
+        warn_of_empty_plots(job, rows.layer, table["mapped"] == 0)
+        job.outputs.sink("OUTPUT", plot_style(job, "OUTPUT", table)).extend(rows, table)

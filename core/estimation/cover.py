@@ -43,29 +43,60 @@ class Cover:
         return Table({**columns, "mapped": np.minimum(mapped, 1).round(9)})
 
 
-def cover_from_map(class_map: ClassMap, plots: Polygons, runner: Runner) -> Cover:
-    zones = PolygonZones(plots, class_map.image.grid)
-    counting, clipping = runner.split(20, 1)
-    counted = measure_zones(zones, [ClassCounts(class_map)], counting)
-    pixels = counted["counts"].sum(axis=1) + counted["unclassified"]
-    # Pixels stand for the part of the plot that is on the image, so a plot that is all mapped gets exactly 1.
-    per_pixel = _part_on_image(zones.pixels, zones.grid, clipping) / np.maximum(pixels, 1)
-    return Cover(class_map.classes, counted["counts"] * per_pixel[:, None], plots.on_ground().areas)
+@dataclass(frozen=True)
+class ClassifiedPixels:
+    class_map: ClassMap
+
+    @property
+    def crs(self) -> str:
+        return self.class_map.image.grid.crs
+
+    @property
+    def not_vegetation(self) -> Sequence[str]:
+        return self.class_map.not_vegetation
+
+    def cover(self, plots: Polygons, runner: Runner) -> Cover:
+        zones = PolygonZones(plots, self.class_map.image.grid)
+        counting, clipping = runner.split(20, 1)
+        counted = measure_zones(zones, [ClassCounts(self.class_map)], counting)
+        pixels = counted["counts"].sum(axis=1) + counted["unclassified"]
+        # Pixels stand for the part of the plot that is on the image, so a plot that is all mapped gets exactly 1.
+        per_pixel = _part_on_image(zones.pixels, zones.grid, clipping) / np.maximum(pixels, 1)
+        return Cover(self.class_map.classes, counted["counts"] * per_pixel[:, None], plots.on_ground().areas)
+
+    def areas(self, runner: Runner) -> np.ndarray:
+        """Of each class, in m²."""
+        grid = self.class_map.image.grid
+        whole = PolygonZones(Polygons.on_grid(np.array([[0, 0, grid.width, grid.height]]), grid), grid)
+        return np.asarray(measure_zones(whole, [ClassCounts(self.class_map)], runner)["counts"][0] * grid.pixel_area)
 
 
-def cover_from_polygons(objects: Polygons, classes: Categories, plots: Polygons, runner: Runner) -> Cover:
-    """By exact clipping."""
-    shared = overlaps(objects, plots, runner)
-    codes = classes.codes[shared.first]
-    shares = shared.area / plots.to_crs(objects.crs).areas[shared.second]
-    parts = np.zeros((len(plots), len(classes.names)))
-    np.add.at(parts, (shared.second[codes >= 0], codes[codes >= 0]), shares[codes >= 0])
-    if (parts.sum(axis=1) > 1.01).any():
-        raise SwardMapError(
-            "The classified polygons overlap each other, so some ground has two classes. Remove the duplicates, "
-            "or use a class map."
-        )
-    return Cover(classes.names, parts, plots.on_ground().areas)
+@dataclass(frozen=True)
+class ClassifiedPolygons:
+    objects: Polygons
+    classes: Categories
+    not_vegetation: Sequence[str] = ()
+
+    @property
+    def crs(self) -> str:
+        return self.objects.crs
+
+    def cover(self, plots: Polygons, runner: Runner) -> Cover:
+        """By exact clipping."""
+        shared = overlaps(self.objects, plots, runner)
+        codes = self.classes.codes[shared.first]
+        shares = shared.area / plots.to_crs(self.crs).areas[shared.second]
+        parts = np.zeros((len(plots), len(self.classes.names)))
+        np.add.at(parts, (shared.second[codes >= 0], codes[codes >= 0]), shares[codes >= 0])
+        if (parts.sum(axis=1) > 1.01).any():
+            raise SwardMapError(
+                "The classified polygons overlap each other, so some ground has two classes. Remove the duplicates, "
+                "or use a class map."
+            )
+        return Cover(self.classes.names, parts, plots.on_ground().areas)
+
+    def areas(self, runner: Runner) -> np.ndarray:
+        return np.bincount(self.classes.codes + 1, self.objects.on_ground().areas, len(self.classes.names) + 1)[1:]
 
 
 def _part_on_image(pixels: Polygons, grid: Grid, runner: Runner) -> np.ndarray:

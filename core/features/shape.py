@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
+from ..imagery.grid import apply_matrix
 from ..kernels import kernel
 from ..table import Table
+from ..zones.outlines import Outlines, trace
 from ..zones.polygons import Polygons
+from ..zones.summary import Records
 from .columns import SHAPE_COLUMNS, WIDTH_COLUMNS
 
 # SAGA's 18 directions: 20 uneven samples, each pair at right angles and the turned one first.
@@ -115,3 +120,12 @@ def _gyration(points: np.ndarray, first_point: np.ndarray, signs: np.ndarray, fi
             reach = np.hypot(points[i, 0] - x / weight, points[i, 1] - y / weight)
             diameters[polygon] = max(diameters[polygon], 2 * reach)
     return diameters
+
+
+@dataclass(frozen=True)
+class SegmentShapes(Outlines):
+    """The same measures of segments, without making polygons for QGIS."""
+
+    def finish(self, records: Records) -> Table:
+        pixels = trace(records)
+        return shape_table(replace(pixels, points=apply_matrix(self.grid.ground_matrix, pixels.points)))

@@ -20,8 +20,11 @@ from .image import Image
 from .writing import Layout
 
 
-def class_map_layout(classes: Sequence[str]) -> Layout:
-    return Layout([Band("class")], np.uint8, 0, categorical=True, classes=list(zip(classes, class_colours(classes))))
+def class_map_layout(classes: Sequence[str], not_vegetation: Sequence[str] = ()) -> Layout:
+    # Category names live in a sidecar file, which is often left behind when the map is copied.
+    facts = {"SWARDMAP_CLASSES": json.dumps(classes), "SWARDMAP_NOT_VEGETATION": json.dumps(not_vegetation)}
+    legend = list(zip(classes, class_colours(classes)))
+    return Layout([Band("class")], np.uint8, 0, categorical=True, classes=legend, metadata=facts)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,11 @@ class ClassMap:
     # The stored values in order, and the place of each in `classes`.
     values: np.ndarray
     codes: np.ndarray
+    not_vegetation: Sequence[str] = ()
+
+    @staticmethod
+    def numbered(image: Image, classes: Sequence[str]) -> ClassMap:
+        return ClassMap(image, list(classes), np.arange(1, len(classes) + 1, dtype=np.float32), np.arange(len(classes)))
 
     def read(self, window: Window) -> np.ndarray:
         """Places in `classes`, and −1 where there is no class."""
@@ -47,7 +55,7 @@ def open_class_map(path: str, image: Image, runner: Runner) -> ClassMap:
     # GDAL reads the sidecar with the category names only once it is asked for the georeferencing.
     dataset.GetGeoTransform()
     band = dataset.GetRasterBand(1)
-    ours = json.loads(band.GetMetadataItem("SWARDMAP_CLASSES") or "[]")
+    ours = json.loads(dataset.GetMetadataItem("SWARDMAP_CLASSES") or "[]")
     names = {value: name for value, name in enumerate(band.GetCategoryNames() or ["", *ours]) if value and name}
     found = set(names)
     if not ours:
@@ -57,8 +65,9 @@ def open_class_map(path: str, image: Image, runner: Runner) -> ClassMap:
                 raise _not_a_class_map(image, f"has fractions, or more than {MOST_CLASSES} different values")
     if not found:
         raise _not_a_class_map(image, "holds only 0 and nodata")
+    not_vegetation = json.loads(dataset.GetMetadataItem("SWARDMAP_NOT_VEGETATION") or "[]")
     categories = Categories.of([names.get(value, value) for value in sorted(found)])
-    return ClassMap(image, categories.names, np.array(sorted(found), np.float32), categories.codes)
+    return ClassMap(image, categories.names, np.array(sorted(found), np.float32), categories.codes, not_vegetation)
 
 
 def _values_in(image: Image, window: Window) -> list[int]:

@@ -66,6 +66,12 @@ class Grid:
         _, a, b, _, c, d = self.transform
         return replace(self, width=window.width, height=window.height, transform=(x, a, b, y, c, d))
 
+    def rescaled(self, across: float, down: float) -> Grid:
+        """The same ground, with pixels that many times as wide and as high."""
+        x, a, b, y, c, d = self.transform
+        width, height = (int(np.ceil(side - 1e-3)) for side in (self.width / across, self.height / down))
+        return Grid(width, height, tuple(map(float, (x, a * across, b * down, y, c * across, d * down))), self.crs)
+
     def offset_in(self, other: Grid) -> tuple[int, int] | None:
         """Where this grid starts in another with the very same pixels, if it has them."""
         if not same_crs(self.crs, other.crs):

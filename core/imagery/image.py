@@ -76,6 +76,9 @@ class Image:
         bands = tuple(self.bands[position] for position in positions)
         return replace(self, bands=bands, source=_Selected(self, tuple(positions)))
 
+    def renamed(self, names: Sequence[str]) -> Image:
+        return replace(self, bands=named_uniquely([replace(band, name=name) for band, name in zip(self.bands, names)]))
+
     def derive(self, bands: Sequence[Band], computation: Computation, keep: bool = False) -> Image:
         """Bands computed on reading. With `keep` they follow this image's own."""
         every = named_uniquely([*self.bands, *bands] if keep else bands)

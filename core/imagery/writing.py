@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -35,6 +34,8 @@ class Layout:
     # The names and colours of the values 1, 2, … in a class map.
     classes: Sequence[tuple[str, Colour]] = ()
     description: str = ""
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    overviews: bool = True
 
 
 def write_image(path: Path, image: Image, runner: Runner) -> None:
@@ -75,7 +76,7 @@ def write_tiles(
                 dataset.FlushCache()
                 unflushed = 0
         dataset.FlushCache()
-        if grid.extent.pixels > OVERVIEWS_ABOVE:
+        if layout.overviews and grid.extent.pixels > OVERVIEWS_ABOVE:
             _add_overviews(dataset, layout, runner)
     finally:
         # A traceback would keep the file open, and Windows could then not delete it.
@@ -96,6 +97,8 @@ def _create(path: Path, grid: Grid, layout: Layout, threads: int) -> gdal.Datase
     dataset.SetGeoTransform(grid.transform)
     if grid.crs:
         dataset.SetProjection(grid.crs)
+    for key, value in layout.metadata.items():
+        dataset.SetMetadataItem(key, value)
     if layout.description:
         dataset.SetMetadataItem("TIFFTAG_IMAGEDESCRIPTION", layout.description)
     for number, band in enumerate(layout.bands, 1):
@@ -123,10 +126,7 @@ def _name_classes(band: gdal.Band, classes: Sequence[tuple[str, Colour]]) -> Non
     for value, (_, colour) in enumerate(classes, 1):
         colours.SetColorEntry(value, (*colour, 255))
     band.SetColorTable(colours)
-    names = [name for name, _ in classes]
-    band.SetCategoryNames(["", *names])
-    # Category names live in a sidecar file, which is often left behind when the map is copied.
-    band.SetMetadataItem("SWARDMAP_CLASSES", json.dumps(names))
+    band.SetCategoryNames(["", *(name for name, _ in classes)])
 
 
 def _add_overviews(dataset: gdal.Dataset, layout: Layout, runner: Runner) -> None:

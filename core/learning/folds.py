@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ BLOCKS_PER_FOLD = 3
 
 @dataclass(frozen=True)
 class Units:
-    """What is never split across folds. `kind` is `groups`, `blocks`, `patches` or `rows`."""
+    """What is never split across folds. `kind` is `flights`, `groups`, `blocks`, `patches` or `rows`."""
 
     kind: str
     codes: np.ndarray
@@ -85,3 +86,19 @@ def deal_folds(units: np.ndarray, strata: np.ndarray, folds: int) -> np.ndarray:
         fold_of[unit] = np.lexsort((held.sum(axis=1), (held @ shares[unit]).round(12)))[0]
         held[fold_of[unit]] += shares[unit]
     return np.asarray(fold_of[units])
+
+
+def describe_folds(units: Units, folds: np.ndarray, score: str, per_row: np.ndarray) -> dict[str, Any]:
+    """For a report: what each fold holds out, and the mean of a score over its rows."""
+    return {
+        "by": units.kind,
+        "units": len(np.unique(units.codes)),
+        "folds": [
+            {
+                "groups": [units.names[unit] for unit in np.unique(units.codes[held_out]) if units.names[unit]],
+                "samples": held_out.sum(),
+                score: per_row[held_out].mean(),
+            }
+            for held_out in (folds == fold for fold in np.unique(folds))
+        ],
+    }

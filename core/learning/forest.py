@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from ..runner import Runner
 from .methods import Tuning
-from .samples import Fitted, Samples
+from .samples import Fitted, Samples, as_shares
 from .trees import Tree, Trees
 
 # Samples times trees in one task: about half a second, so that a cancel is noticed.
@@ -26,7 +26,7 @@ class RandomForest:
         groves = [(first, min(at_once, self.tuning.trees - first)) for first in range(0, self.tuning.trees, at_once)]
         grown = list(runner.map(partial(_grow, self.tuning, samples), groves))
         importance = np.sum([importance * len(trees) for trees, importance in grown], axis=0)
-        return Fitted(Trees.of([tree for trees, _ in grown for tree in trees]), importance / (importance.sum() or 1))
+        return Fitted(Trees.of([tree for trees, _ in grown for tree in trees]), as_shares(importance))
 
 
 def _grow(tuning: Tuning, samples: Samples, grove: tuple[int, int]) -> tuple[list[Tree], np.ndarray]:

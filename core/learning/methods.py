@@ -22,6 +22,10 @@ class Tuning(NamedTuple):
 
 CLASSIFIERS = {
     "random_forest": Method("Random forest", "forest", "RandomForest"),
+    "boosting": Method("Gradient boosting", "boosting", "Boosting"),
+    "linear": Method("Logistic regression", "linear", "Logistic"),
+    "blend": Method("Logistic regression and gradient boosting", "ensembles", "Blend"),
+    "auto": Method("The best method on inner folds", "ensembles", "Auto"),
 }
 
 

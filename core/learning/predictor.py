@@ -16,7 +16,7 @@ class InconsistentError(ValueError):
 
 @dataclass(frozen=True)
 class Predictor(ABC):
-    """Its fields are all arrays, and are what a model file stores."""
+    """Its fields are what a model file stores: arrays, and perhaps `parts`, a tuple of predictors."""
 
     kind: ClassVar[str]
 

@@ -10,11 +10,13 @@ import numpy as np
 
 from ..errors import listed
 from ..runner import Runner
+from .bootstrap import bootstrap_interval
 from .estimator import Estimator, fit_estimator
-from .folds import Units, deal_folds
+from .folds import Units, deal_folds, describe_folds
 from .methods import CLASSIFIERS, Tuning, make_learner
-from .samples import Labelled, Samples
+from .samples import Labelled, Learner, Samples
 from .scores import classification_scores, confusion_matrix
+from .validation import out_of_fold
 
 
 @dataclass(frozen=True)
@@ -25,46 +27,47 @@ class Training:
     folds: int
 
 
-def train_classifier(labelled: Labelled, training: Training, runner: Runner) -> tuple[Estimator, dict[str, Any]]:
-    samples, features, classes, units = labelled.samples, labelled.features, labelled.classes, labelled.units
-    learner = make_learner(training.method, training.tuning)
+def train_classifier(
+    labelled: Labelled, training: Training, runner: Runner, learner: Learner | None = None
+) -> tuple[Estimator, dict[str, Any]]:
+    """`learner` stands in for the one that the method names."""
+    learner = learner or make_learner(training.method, training.tuning)
+    validating, fitting = runner.split(training.folds - 1 if training.folds else 0, 1.5)
+    figures = validate_classifier(labelled, training, learner, validating)
+    for note in figures["notes"]:
+        runner.warn(note)
+    estimator, fitted = fit_estimator(learner, labelled.samples, labelled.features, labelled.classes, fitting)
+    if fitted.choice:
+        figures["method_title"] += f" (it chose: {fitted.choice})"
+    figures["importance"] = ranked(labelled.features, fitted.importance)
+    return estimator, figures
+
+
+def ranked(names: Sequence[str], importance: np.ndarray) -> dict[str, float]:
+    return dict(sorted(zip(names, importance), key=lambda item: -item[1]))
+
+
+def validate_classifier(labelled: Labelled, training: Training, learner: Learner, runner: Runner) -> dict[str, Any]:
+    samples, classes, units = labelled.samples, labelled.classes, labelled.units
     fold_of = deal_folds(samples.units, samples.targets, training.folds) if training.folds > 1 else None
     folds = [] if fold_of is None else [fold_of == fold for fold in np.unique(fold_of)]
-    *validating, fitting = runner.split(*(np.mean(~held_out) for held_out in folds), 1)
     figures: dict[str, Any] = {
         "method": training.method,
         "method_title": CLASSIFIERS[training.method].title,
         "samples": dict(zip(classes, np.bincount(samples.targets, minlength=len(classes)))),
         "notes": _cautions(samples, classes, units, folds, training.folds),
     }
-    for note in figures["notes"]:
-        runner.warn(note)
-    predicted = np.zeros(len(samples), np.int64)
-    for held_out, step in zip(folds, validating):
-        learning, predicting = step.split(20, 1)
-        estimator, _ = fit_estimator(learner, samples.take(~held_out), features, classes, learning)
-        predicted[held_out] = estimator.predict_on(predicting, samples.features[held_out]).argmax(axis=1)
-    if folds:
+    if fold_of is not None:
+        predicted = out_of_fold(learner, samples, fold_of, runner).argmax(axis=1)
+        right = predicted == samples.targets
         figures |= classification_scores(confusion_matrix(samples.targets, predicted, len(classes)), classes)
-        figures["validation"] = _describe_folds(samples, units, folds, predicted == samples.targets)
-    estimator, importance = fit_estimator(learner, samples, features, classes, fitting)
-    figures["importance"] = dict(sorted(zip(features, importance), key=lambda item: -item[1]))
-    return estimator, figures
-
-
-def _describe_folds(samples: Samples, units: Units, folds: list[np.ndarray], right: np.ndarray) -> dict[str, Any]:
-    return {
-        "by": units.kind,
-        "units": len(np.unique(samples.units)),
-        "folds": [
-            {
-                "groups": [units.names[unit] for unit in np.unique(samples.units[held_out]) if units.names[unit]],
-                "samples": held_out.sum(),
-                "accuracy": right[held_out].mean(),
-            }
-            for held_out in folds
-        ],
-    }
+        figures["validation"] = describe_folds(units, fold_of, "accuracy", right)
+        hits, sizes = np.bincount(samples.units, right), np.bincount(samples.units)
+        used = np.flatnonzero(sizes)
+        figures["overall_accuracy_interval"] = bootstrap_interval(
+            lambda drawn: hits[used[drawn]].sum() / sizes[used[drawn]].sum(), used
+        )
+    return figures
 
 
 def _cautions(
@@ -73,7 +76,7 @@ def _cautions(
     if not folds:
         return ["Cross-validation was turned off, so the accuracy of this model is unknown."]
     notes = []
-    if len(folds) < wanted:
+    if len(folds) < min(wanted, 3) or (len(folds) < wanted and units.kind not in ("groups", "flights")):
         notes.append(f"There are only {len(folds)} {units.kind}, so there are {len(folds)} folds and not {wanted}.")
     spread = np.sum([np.bincount(samples.targets[held_out], minlength=len(classes)) > 0 for held_out in folds], axis=0)
     lonely = [name for name, count in zip(classes, spread) if count == 1]

@@ -1,4 +1,4 @@
-"""The Model: a fitted estimator, and how to use it on a table of objects."""
+"""The Model: a fitted estimator plus its recipe, and how to use it on a table of objects."""
 
 from __future__ import annotations
 
@@ -7,23 +7,55 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..errors import SwardMapError
 from ..features.columns import is_shape
-from ..learning.estimator import Estimator
+from ..learning.estimator import VALUE_OUTPUTS, Estimator
+from ..learning.predictor import require
 from ..runner import Runner
 from ..table import Table
 from ..values import names_at
+from .recipe import Recipe
+
+# What a model gives each object, and the tool that uses it on a table.
+TASKS = {"classes": "Classify objects", "value": "Predict values", "share": "Apply model"}
 
 
 @dataclass(frozen=True)
 class Model:
+    task: str
     estimator: Estimator
     method: str
+    # A model that was trained on a bare table has none.
+    recipe: Recipe | None = None
+    not_vegetation: Sequence[str] = ()
+    # What a value or share stands for.
+    target: str = ""
+    # From the mean over a plot to the plot's figures.
+    per_plot: Estimator | None = None
+
+    def check(self) -> None:
+        """Raise InconsistentError unless the parts suit the task."""
+        outputs, per_plot = tuple(self.estimator.outputs), self.per_plot
+        if self.task == "share":
+            suits: object = len(outputs) == 2 and self.recipe and self.recipe.features == "default"
+            suits = (
+                suits and per_plot and list(per_plot.features) == ["mean"] and tuple(per_plot.outputs) == VALUE_OUTPUTS
+            )
+        else:
+            suits = per_plot is None and (len(outputs) > 1 if self.task == "classes" else outputs == VALUE_OUTPUTS)
+        require({"the model's parts": bool(suits) and set(self.not_vegetation) <= set(outputs)})
+
+    def for_task(self, task: str) -> Estimator:
+        if self.task != task:
+            raise SwardMapError(f"This tool cannot use that kind of model. Use it with “{TASKS[self.task]}”.")
+        return self.estimator
 
 
 def was_measured(features: np.ndarray, names: Sequence[str]) -> np.ndarray:
     """The rows that have something to go by. An object with no valid pixel has only a shape, and counts of 0."""
     telling = [not is_shape(name) and not name.endswith(("_count", "_cnt")) for name in names]
-    return np.asarray(~np.isnan(features[:, telling] if any(telling) else features).all(axis=1))
+    gaps = np.isnan(features)
+    return np.asarray(~(gaps[:, telling] if any(telling) and not all(telling) else gaps).all(axis=1))
 
 
 def classify_table(estimator: Estimator, table: Table, runner: Runner) -> Table:
@@ -33,4 +65,13 @@ def classify_table(estimator: Estimator, table: Table, runner: Runner) -> Table:
     probabilities = estimator.predict_on(runner, features)
     codes = np.where(measured, probabilities.argmax(axis=1), -1)
     confidence = np.where(measured, probabilities.max(axis=1).clip(0, 1).round(9), np.nan)
-    return Table({"class": names_at(estimator.classes, codes), "confidence": confidence})
+    return Table({"class": names_at(estimator.outputs, codes), "confidence": confidence})
+
+
+def predict_table(estimator: Estimator, table: Table, runner: Runner) -> Table:
+    """The estimator's outputs and `outside_training`. With so few features, a row that lacks one gets no value."""
+    features = table.matrix(estimator.features)
+    missing = np.isnan(features).any(axis=1)
+    values = np.where(missing[:, None], np.nan, estimator.predict_on(runner, features))
+    outside = np.ma.masked_where(missing, estimator.outside(features).any(axis=1))
+    return Table({**dict(zip(estimator.outputs, values.T)), "outside_training": outside})

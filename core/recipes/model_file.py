@@ -7,25 +7,23 @@ import json
 import math
 import zipfile
 import zlib
-from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
 
 import numpy as np
 
-from ..classes import MOST_CLASSES
 from ..errors import SwardMapError
-from ..learning.estimator import Estimator
-from ..learning.predictor import InconsistentError, Predictor, expect
-from ..learning.trees import Trees
+from ..learning.predictor import InconsistentError
 from ..runner import MEGABYTE
-from .model import Model
+from .checking import checked, checked_names
+from .model import TASKS, Model
+from .predictor_file import Arrays, describe_estimator, read_estimator
+from .recipe import Recipe
 
 FORMAT, VERSION = "swardmodel", 1
 LARGEST_UNPACKED = 1024 * MEGABYTE
 LARGEST_MANIFEST = 8 * MEGABYTE
-PREDICTORS: dict[str, type[Predictor]] = {kind.kind: kind for kind in (Trees,)}
 
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError),
@@ -34,19 +32,14 @@ _DAMAGE = (
 
 
 def save_model(path: Path, model: Model) -> None:
-    estimator = model.estimator
+    arrays: Arrays = {}
     manifest = {
-        "format": FORMAT,
-        "version": VERSION,
-        "method": model.method,
-        "predictor": estimator.predictor.kind,
-        "features": estimator.features,
-        "classes": estimator.classes,
+        **{"format": FORMAT, "version": VERSION, "task": model.task, "method": model.method, "target": model.target},
+        "not_vegetation": model.not_vegetation,
+        "recipe": model.recipe and model.recipe.to_json(),
+        "estimator": describe_estimator(model.estimator, "estimator", arrays),
+        "per_plot": model.per_plot and describe_estimator(model.per_plot, "per_plot", arrays),
     }
-    arrays = {
-        f"predictor/{field.name}": getattr(estimator.predictor, field.name) for field in fields(estimator.predictor)
-    }
-    arrays["medians"] = estimator.medians
     if sum(array.nbytes for array in arrays.values()) > LARGEST_UNPACKED - LARGEST_MANIFEST:
         raise SwardMapError(f"The model is larger than {LARGEST_UNPACKED // MEGABYTE} MB. Use fewer trees.")
     with zipfile.ZipFile(path, "w") as archive:
@@ -89,21 +82,18 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Model:
             f"“{path.name}” was saved by a newer SwardMap, in format {manifest['version']}. This one reads "
             f"formats up to {VERSION}. Update the plugin."
         )
-    kind = PREDICTORS[manifest["predictor"]]
-    predictor = kind(*(_array(archive, f"predictor/{field.name}") for field in fields(kind)))
-    features, classes = _names(manifest["features"]), _names(manifest["classes"])
-    if not features or not 2 <= len(classes) <= MOST_CLASSES:
-        raise InconsistentError("it has no features, or too few or too many classes")
-    predictor.check(len(features), len(classes))
-    medians = _array(archive, "medians")
-    expect(medians, np.float32, len(features))
-    return Model(Estimator(predictor, features, classes, medians), str(manifest["method"]))
-
-
-def _names(value: Any) -> list[str]:
-    if not isinstance(value, list) or not all(isinstance(name, str) for name in value) or len(set(value)) < len(value):
-        raise InconsistentError("a list of names is not one")
-    return value
+    read = partial(_array, archive)
+    model = Model(
+        checked(manifest["task"], str, among=TASKS),
+        read_estimator(manifest["estimator"], "estimator", read),
+        checked(manifest["method"], str),
+        None if manifest["recipe"] is None else Recipe.from_json(manifest["recipe"]),
+        checked_names(manifest["not_vegetation"]),
+        checked(manifest["target"], str),
+        None if manifest["per_plot"] is None else read_estimator(manifest["per_plot"], "per_plot", read),
+    )
+    model.check()
+    return model
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

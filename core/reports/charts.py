@@ -1,17 +1,15 @@
 """The charts that templates call. Each takes plain figures and gives an image's source."""
 
-from __future__ import annotations
+from .class_charts import boxes, components, importance
+from .map_charts import map_picture
+from .value_charts import calibration, observed_against_predicted, treatments
 
-from collections.abc import Mapping
-
-from .canvas import ACCENT, as_address, literal, new_chart
-
-
-def importance(shares: Mapping[str, float], most: int = 20) -> str:
-    names = list(shares)[:most]
-    figure, axes = new_chart(6.5, 0.8 + 0.22 * len(names))
-    axes.barh(range(len(names)), [100 * shares[name] for name in names], color=ACCENT)
-    axes.set_yticks(range(len(names)), [literal(name) for name in names])
-    axes.set_ylim(len(names) - 0.4, -0.6)
-    axes.set_xlabel("Share of importance (%)")
-    return as_address(figure)
+__all__ = [
+    "boxes",
+    "calibration",
+    "components",
+    "importance",
+    "map_picture",
+    "observed_against_predicted",
+    "treatments",
+]

@@ -17,7 +17,7 @@ from ..runner import Runner
 from ..scratch import TileStore
 from ..tiles import TILE_SIZE
 from ..zones.seams import Border
-from ..zones.segments import Segments, components, keep_core
+from ..zones.segments import Segments, components, diced, keep_core
 from .merging import merge_small
 from .smoothing import link, smooth
 from .wide_regions import TileRegions, regions_on_border, unite_regions
@@ -30,6 +30,8 @@ class MeanShift:
     spatial_radius: int
     range_radius: float
     min_size: int
+    # The side of the squares that larger segments are cut into, or 0 to leave them whole.
+    dice: int = 0
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def derive_range_radius(image: Image) -> float:
 def segment(image: Image, settings: MeanShift, runner: Runner) -> Segments:
     linking, merging = runner.split(3, 1)
     linked = link_pixels(image, settings.spatial_radius, settings.range_radius, linking)
-    return merge_regions(image, linked, settings.min_size, merging)
+    return merge_regions(image, linked, settings, merging)
 
 
 def link_pixels(image: Image, spatial_radius: int, range_radius: float, runner: Runner) -> Linked:
@@ -77,11 +79,11 @@ def nothing_to_segment(image: Image) -> SwardMapError:
     return SwardMapError(f"“{image.name}” has no valid pixel to segment. Check its nodata value and the mask.")
 
 
-def merge_regions(image: Image, linked: Linked, min_size: int, runner: Runner) -> Segments:
+def merge_regions(image: Image, linked: Linked, settings: MeanShift, runner: Runner) -> Segments:
     pieces = TileStore(runner.scratch("segments"), linked.links.lattice)
     # A choice of neighbour sways later choices a few segments away.
-    halo = min(int(6 * np.sqrt(min_size)) + 12, TILE_SIZE)
-    task = partial(_merge_tile, image, linked.links, min_size, halo, pieces)
+    halo = min(int(6 * np.sqrt(settings.min_size)) + 12, TILE_SIZE)
+    task = partial(_merge_tile, image, linked.links, settings, halo, pieces)
     task_bytes = (16 * len(image.bands) + 64) * (TILE_SIZE + 2 * halo) ** 2
     tiles = [(tile, linked.wide.get(tile)) for tile in range(len(pieces.lattice))]
     return Segments(image.grid, pieces, runner.map(task, tiles, task_bytes=task_bytes))
@@ -105,7 +107,7 @@ def _link_tile(
 def _merge_tile(
     image: Image,
     links: TileStore,
-    min_size: int,
+    settings: MeanShift,
     halo: int,
     pieces: TileStore,
     item: tuple[int, np.ndarray | None],
@@ -120,5 +122,5 @@ def _merge_tile(
     rows, columns = np.divmod(wide[:, 0].astype(int), core.width)
     by_label = np.column_stack([labels[core.slices(window)][rows, columns], wide[:, 1:]])
     pixels = np.ascontiguousarray(image.read(window))
-    merge_small(labels, count, pixels, (0,) * len(image.bands), min_size, np.ascontiguousarray(by_label))
-    return keep_core(pieces, tile, labels, window)
+    merge_small(labels, count, pixels, (0,) * len(image.bands), settings.min_size, np.ascontiguousarray(by_label))
+    return keep_core(pieces, tile, diced(labels, window, settings.dice), window)

@@ -20,7 +20,7 @@ UNDERGROWTH = 0.25
 
 
 def draw_patches(
-    species: np.ndarray, plots: list[Plot], random: np.random.Generator
+    species: np.ndarray, plots: list[Plot], chance: np.random.Generator
 ) -> Iterator[tuple[Plot, str, np.ndarray]]:
     """Outlines that lie within a plot and do not overlap, each with its plot and class."""
     free = np.ones(CELLS, bool)
@@ -29,14 +29,14 @@ def draw_patches(
         share = ndimage.gaussian_filter(coarsened((species == code).view(np.uint8), CELL_PIXELS), 1.2)
         for plot in plots:
             cells = plot.box.slices(CELL)
-            for outline in _outlines(share[cells], free[cells], most, random):
+            for outline in _outlines(share[cells], free[cells], most, chance):
                 yield plot, CLASSES[code], outline * CELL + (plot.box.x, plot.box.y)
 
 
-def _outlines(share: np.ndarray, free: np.ndarray, most: int, random: np.random.Generator) -> Iterator[np.ndarray]:
+def _outlines(share: np.ndarray, free: np.ndarray, most: int, chance: np.random.Generator) -> Iterator[np.ndarray]:
     """Each outline grows along rays from a clear spot until the species gives out. Updates `free`."""
     rows, columns = np.indices(share.shape) + 0.5
-    appeal = ndimage.uniform_filter(share, 5) + random.uniform(0, 0.15, share.shape)
+    appeal = ndimage.uniform_filter(share, 5) + chance.uniform(0, 0.15, share.shape)
     for _ in range(most):
         usable = np.pad((free & (share > 0.6))[1:-1, 1:-1], 1)
         roomy = ndimage.minimum_filter(usable, 5)
@@ -44,27 +44,27 @@ def _outlines(share: np.ndarray, free: np.ndarray, most: int, random: np.random.
             return
         best = np.argmax(appeal * roomy)
         centre = np.array([columns.flat[best], rows.flat[best]])
-        angles = (np.arange(14) + random.uniform(-0.3, 0.3, 14)) * -2 * np.pi / 14
+        angles = (np.arange(14) + chance.uniform(-0.3, 0.3, 14)) * -2 * np.pi / 14
         rays = np.column_stack([np.cos(angles), np.sin(angles)])
         x, y = (centre + np.arange(0.5, 12, 0.5)[:, None, None] * rays).astype(int).T
         clear = usable[y.clip(0, len(share) - 1), x.clip(0, share.shape[1] - 1)]
-        oblong = random.uniform(5, 8) * (1 + 0.35 * np.cos(2 * angles + random.uniform(0, 2 * np.pi)))
+        oblong = chance.uniform(5, 8) * (1 + 0.35 * np.cos(2 * angles + chance.uniform(0, 2 * np.pi)))
         reach = np.minimum(0.5 * clear.cumprod(axis=1).sum(axis=1), oblong)
         # A hand rounds off spikes, and wavers.
         reach = np.minimum(reach, ndimage.uniform_filter1d(reach, 3, mode="wrap"))
-        reach *= random.uniform(0.82, 1, 14)
+        reach *= chance.uniform(0.82, 1, 14)
         free &= np.hypot(columns - centre[0], rows - centre[1]) > reach.max() + 1.5
         yield centre + reach[:, None] * rays
 
 
-def harvest(flight: Flight, frame: Box, random: np.random.Generator) -> dict[str, float]:
+def harvest(flight: Flight, frame: Box, chance: np.random.Generator) -> dict[str, float]:
     """Grams of dry matter of each species in a frame."""
     species, height = flight.species[frame.slices(PIXEL)], flight.height[frame.slices(PIXEL)]
     volumes = {code: float(height[species == code].sum(dtype=float)) * PIXEL**2 for code in BULK_DENSITY}
     volumes[GRASS] += UNDERGROWTH * (sum(volumes.values()) - volumes[GRASS])
     # Cutting height errs for the whole frame, and sorting for each species.
-    whole = random.lognormal(0, 0.08)
+    whole = chance.lognormal(0, 0.08)
     return {
-        CLASSES[code]: round(volume * BULK_DENSITY[code] * whole * random.lognormal(0, 0.13), 1)
+        CLASSES[code]: round(volume * BULK_DENSITY[code] * whole * chance.lognormal(0, 0.13), 1)
         for code, volume in volumes.items()
     }

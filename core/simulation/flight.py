@@ -48,8 +48,8 @@ class Flight(NamedTuple):
 
 
 def fly(leaves: np.ndarray, seed: int, cut: int, runner: Runner) -> Flight:
-    random = np.random.default_rng([seed, cut, 1])
-    dampness = np.exp(0.1 * smooth_noise(random, 0.12) + 0.06 * smooth_noise(random, 0.015))
+    chance = np.random.default_rng([seed, cut, 1])
+    dampness = np.exp(0.1 * smooth_noise(chance, 0.12) + 0.06 * smooth_noise(chance, 0.015))
     task = partial(_strip, leaves, dampness.astype(np.float32), seed, cut)
     strips = runner.map(task, range(0, CELLS[0] * CELL_PIXELS, STRIP_ROWS))
     return Flight(*(np.concatenate(parts, axis=-2) for parts in zip(*strips)))
@@ -62,9 +62,9 @@ def footprint(seed: int, cut: int) -> np.ndarray:
 
 
 def _strip(leaves: np.ndarray, dampness: np.ndarray, seed: int, cut: int, top: int) -> Flight:
-    random = np.random.default_rng([seed, cut, 3, top])
+    chance = np.random.default_rng([seed, cut, 3, top])
     shape = (STRIP_ROWS + 2 * HALO, CELLS[1] * CELL_PIXELS)
-    reflectance = np.multiply.outer(np.array(SPECTRA[SOIL], np.float32), 1 + 0.15 * _noise(random, shape))
+    reflectance = np.multiply.outer(np.array(SPECTRA[SOIL], np.float32), 1 + 0.15 * _noise(chance, shape))
     height, species = np.zeros(shape, np.float32), np.full(shape, SOIL, np.uint8)
     paint_leaves(leaves, top - HALO, reflectance, height, species)
 
@@ -78,10 +78,10 @@ def _strip(leaves: np.ndarray, dampness: np.ndarray, seed: int, cut: int, top: i
     core = np.s_[..., HALO:-HALO, :]
 
     exposed = _blurred(reflectance[2::-1])[core] * np.array(gains, np.float32).reshape(3, 1, 1)
-    rgb = 440 * np.sqrt(exposed) + 2 * _noise(random, exposed.shape)
+    rgb = 440 * np.sqrt(exposed) + 2 * _noise(chance, exposed.shape)
     mixtures = np.array([*MICASENSE.values()], np.float32)
     mixed = np.einsum("ij,jyx->iyx", mixtures, coarsened(reflectance[core], CELL_PIXELS))
-    multispectral = mixed * (1 + 0.025 * _noise(random, mixed.shape)) + 0.001 * _noise(random, mixed.shape)
+    multispectral = mixed * (1 + 0.025 * _noise(chance, mixed.shape)) + 0.001 * _noise(chance, mixed.shape)
     return Flight(rgb.clip(0, 255).astype(np.uint8), multispectral.clip(0.001, 0.95), height[core], species[core])
 
 
@@ -103,6 +103,6 @@ def _blurred(values: np.ndarray) -> np.ndarray:
     return np.asarray(0.68 * values + 0.08 * neighbours)
 
 
-def _noise(random: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+def _noise(chance: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
     """Uniform with unit variance, which is several times quicker to draw than normal."""
-    return (random.random(shape, np.float32) - 0.5) * 12**0.5
+    return (chance.random(shape, np.float32) - 0.5) * 12**0.5

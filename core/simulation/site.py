@@ -52,15 +52,15 @@ class Plot(NamedTuple):
 
 def lay_out(seed: int) -> list[Plot]:
     """Four randomised blocks side by side, with three frames down each plot."""
-    random = np.random.default_rng(seed)
+    chance = np.random.default_rng(seed)
     plots = []
     for column, replicate in enumerate("ABCD"):
-        for row, mixture in enumerate(random.permutation(MIXTURES).tolist()):
+        for row, mixture in enumerate(chance.permutation(MIXTURES).tolist()):
             name = f"{replicate}{row + 1}"
             x, y = MARGIN + column * (PLOT_WIDTH + ALLEY), MARGIN + row * (PLOT_LENGTH + ALLEY)
             frames = {
                 f"{name}-{place + 1}": Box(x + inset * CELL, y + 0.07 + 0.6 * place, FRAME, FRAME)
-                for place, inset in enumerate(random.integers(10, 36, 3).tolist())
+                for place, inset in enumerate(chance.integers(10, 36, 3).tolist())
             }
             plots.append(Plot(name, replicate, mixture, Box(x, y, PLOT_WIDTH, PLOT_LENGTH), frames))
     return plots
@@ -73,10 +73,10 @@ def terrain(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def ground_points(seed: int) -> np.ndarray:
     """Twenty surveyed (x, y, z), all on the bare soil beside the plots."""
-    random = np.random.default_rng(seed)
+    chance = np.random.default_rng(seed)
     across, down = np.linspace(0.14, WIDTH - 0.14, 5), np.linspace(0.14, LENGTH - 0.14, 4)
-    points = np.array(list(product(across, down))) + random.uniform(-0.015, 0.015, (20, 2))
-    return np.column_stack([points, (terrain(*points.T) + random.normal(0, 0.004, 20)).round(3)])
+    points = np.array(list(product(across, down))) + chance.uniform(-0.015, 0.015, (20, 2))
+    return np.column_stack([points, (terrain(*points.T) + chance.normal(0, 0.004, 20)).round(3)])
 
 
 def site_grid(pixel: float) -> Grid:
@@ -84,9 +84,9 @@ def site_grid(pixel: float) -> Grid:
     return Grid(round(WIDTH / pixel), round(LENGTH / pixel), transform, reference(CRS).ExportToWkt())
 
 
-def smooth_noise(random: np.random.Generator, scale: float) -> np.ndarray:
+def smooth_noise(chance: np.random.Generator, scale: float) -> np.ndarray:
     """A value for each cell, with unit variance, that changes over about `scale` metres."""
-    noise = ndimage.gaussian_filter(random.normal(size=CELLS), scale / CELL, mode="wrap", truncate=3)
+    noise = ndimage.gaussian_filter(chance.normal(size=CELLS), scale / CELL, mode="wrap", truncate=3)
     return np.asarray((noise - noise.mean()) / noise.std())
 
 

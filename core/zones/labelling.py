@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,12 @@ class Patches:
     # A point labels the object that it lies in, whatever the rule.
     are_points: bool
     label: str
+
+    def take(self, rows: np.ndarray) -> Patches:
+        classes = replace(self.classes, codes=self.classes.codes[rows])
+        return replace(
+            self, polygons=self.polygons.take(rows), classes=classes, groups=self.groups and self.groups.take(rows)
+        )
 
     def nothing_labelled(self, rule: str, any_overlap: bool, objects: str) -> SwardMapError:
         if not any_overlap:

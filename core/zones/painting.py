@@ -23,9 +23,16 @@ def write_labels(path: Path, zones: Zones, runner: Runner) -> None:
     write_zone_values(path, zones, lambda ids: ids + 1, layout, runner)
 
 
-def write_classes(path: Path, zones: Zones, codes: np.ndarray, classes: Sequence[str], runner: Runner) -> None:
+def write_classes(
+    path: Path,
+    zones: Zones,
+    codes: np.ndarray,
+    classes: Sequence[str],
+    runner: Runner,
+    not_vegetation: Sequence[str] = (),
+) -> None:
     """A class map. `codes` has each zone's place in `classes`, or −1."""
-    write_zone_values(path, zones, lambda ids: codes[ids] + 1, class_map_layout(classes), runner)
+    write_zone_values(path, zones, lambda ids: codes[ids] + 1, class_map_layout(classes, not_vegetation), runner)
 
 
 def write_zone_values(

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..imagery.crs import ground_matrices, same_crs, transform_points
+from ..imagery.grid import Grid
 from ..kernels import inlined, kernel
 from .runs import expand, starts_of
 
@@ -42,6 +43,22 @@ class Polygons:
         points = bounds[:, [0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(-1, 2)
         marks = np.arange(len(bounds) + 1)
         return Polygons(np.ascontiguousarray(points, float), 5 * marks, np.zeros(len(bounds), bool), marks, crs)
+
+    @staticmethod
+    def on_grid(bounds: np.ndarray, grid: Grid) -> Polygons:
+        """Boxes that are given in a grid's pixels."""
+        boxes = Polygons.boxes(bounds, grid.crs)
+        return replace(boxes, points=grid.to_map(boxes.points))
+
+    @staticmethod
+    def joined(parts: Sequence[Polygons]) -> Polygons:
+        return Polygons(
+            np.concatenate([part.points for part in parts]),
+            starts_of(np.concatenate([np.diff(part.first_point) for part in parts])),
+            np.concatenate([part.is_hole for part in parts]),
+            starts_of(np.concatenate([np.diff(part.first_ring) for part in parts])),
+            parts[0].crs,
+        )
 
     def to_wkb(self) -> list[bytes]:
         """For polygons of one part."""

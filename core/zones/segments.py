@@ -52,6 +52,16 @@ def components(links: np.ndarray) -> tuple[np.ndarray, int]:
     return labels, count
 
 
+def diced(labels: np.ndarray, window: Window, side: int) -> np.ndarray:
+    """Segments larger than a square of that side, cut along a fixed grid of such squares. 0 cuts nothing."""
+    if not side:
+        return labels
+    is_large = np.bincount(labels.ravel()) > side**2
+    is_large[0] = False
+    rows, columns = np.arange(window.y, window.bottom) // side % 2, np.arange(window.x, window.right) // side % 2
+    return np.asarray(4 * labels.astype(np.int64) + is_large[labels] * (2 * rows[:, None] + columns))
+
+
 def keep_core(store: TileStore, tile: int, labels: np.ndarray, window: Window) -> Border:
     """Store a tile's pieces. `labels` covers `window`, at least a pixel wider than the tile, and 0 is no segment."""
     around = labels[store.lattice[tile].grown(1).slices(window)]
@@ -86,6 +96,15 @@ class Segments:
 
     def tiles(self) -> list[int]:
         return list(np.flatnonzero(np.diff(self._first_piece)).tolist())
+
+    def labels(self, window: Window) -> np.ndarray:
+        """Ids counted from 1, and 0 where there is no segment."""
+        labels = np.zeros(window.shape, np.int64)
+        for tile in self._store.lattice.touching(window):
+            runs = self.part(tile).runs()
+            common = window.within(runs.window)
+            labels[common.slices(window)] = runs.paint(runs.ids + 1)[common.slices(runs.window)]
+        return labels
 
     def part(self, tile: int) -> Part:
         first, end = self._first_piece[tile : tile + 2]

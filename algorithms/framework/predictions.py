@@ -1,0 +1,31 @@
+"""Adding a model's values to a layer."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...core.learning.estimator import Estimator
+from ...core.recipes.model import predict_table
+from . import styles
+from .layers import Layer
+
+if TYPE_CHECKING:
+    from .job import Job
+
+
+def write_predictions(job: Job, output: str, layer: Layer, estimator: Estimator) -> None:
+    layer.require(estimator.features, "The model", "Measure these rows as the training rows were measured.")
+    sink, outside, highest = job.outputs.sink(output), 0, 0.0
+    for rows, step in layer.batches(job.runner):
+        table = predict_table(estimator, rows.table(estimator.features), step)
+        outside += int(np.ma.filled(table["outside_training"], False).sum())
+        highest = max(highest, np.nan_to_num(table["prediction"]).max())
+        sink.extend(rows, table)
+    if outside:
+        job.runner.warn(f"{outside} rows lie outside what the model was fitted on: see outside_training.")
+    if layer.has_polygons:
+        job.outputs.style(
+            output, styles.shares("prediction", "Share") if highest <= 1 else styles.amounts("prediction", highest)
+        )

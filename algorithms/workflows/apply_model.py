@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...core.errors import SwardMapError
+from ..framework import common
+from ..framework import parameters as p
+from ..framework.base import Algorithm
+from . import GROUP, dialogs
+
+if TYPE_CHECKING:
+    from ..framework.job import Job
+
+
+class ApplyModel(Algorithm):
+    """Maps a new flight with a model from any of the workflows.
+
+    Bands are matched by role, and the values and pixels are brought to those of the training flight.
+    The column outside_training flags plots that are unlike anything the model has seen.
+    """
+
+    key = "applymodel"
+    title = "Apply model"
+    section = GROUP
+    keywords = "predict, batch, new flight, season"
+
+    def dialog(self) -> list[Any]:
+        return [
+            p.raster("INPUT", "Mosaic", "The new flight."),
+            p.raster("HEIGHT", "Canopy height", "In metres, if the model was trained with one.", optional=True),
+            p.model("MODEL", "Model", "From “Map species” or another workflow."),
+            common.calibration(),
+            p.layer("PLOTS", "Plots", "Only these are mapped, and each gets its figures.", optional=True),
+            p.string(
+                "FLIGHT",
+                "Flight's name",
+                "For the column flight, such as cut2 or 2024-06-11. Left empty, the layer's name.",
+            ),
+            p.flag("WHOLE_MAP", "Map outside the plots too", "It takes longer.", advanced=True),
+            *common.band_meanings(),
+            *dialogs.map_and_plots("Map", "The class or value of each pixel."),
+        ]
+
+    def work(self, job: Job) -> None:
+        from dataclasses import replace
+
+        from ...core.recipes.model_file import load_model
+        from ...core.recipes.scene import Scene
+        from ..framework.cover import read_calibration
+        from .mapping import Mapper
+        from .reading import read_flights
+
+        checking, mapping = job.runner.split(1, 40)
+        model, (flight,) = load_model(job.path("MODEL")), read_flights(job)
+        if model.recipe is None:
+            raise SwardMapError(
+                "This model was trained on a table, so it has no recipe for measuring an image. Use it with “Classify "
+                "objects” or “Predict values”, or train one with a workflow such as “Map species”."
+            )
+        if job.given("CALIBRATION") and (model.task != "classes" or not job.given("PLOTS")):
+            raise SwardMapError("A calibration needs a species model and PLOTS. Give both, or leave it out.")
+        calibration = read_calibration(job, model.estimator.outputs, model.not_vegetation)
+        scene = Scene.of(model.recipe, flight.mosaic, flight.height, job.runner)
+        mapper = Mapper(job, [replace(flight, name=job.text("FLIGHT") or flight.name)], checking)
+        job.outputs.require_any()
+        mapper.write(model, [scene], mapping, job.flag("WHOLE_MAP"), calibration)

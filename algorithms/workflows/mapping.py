@@ -1,0 +1,147 @@
+"""The map and the plot figures of a workflow, for a new model or a saved one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...core.flight_names import date_in
+from ...core.learning.estimator import Estimator
+from ...core.recipes.model import Model
+from ...core.recipes.scene import Scene
+from ...core.runner import Runner
+from ...core.table import Table
+from ...core.values import Categories, name_of
+from ...core.workflows.applying import Mapped, apply_model
+from ...core.workflows.flights import Flight, on_flights
+from ...core.workflows.overview import least_sure_places, map_figure
+from ..framework import styles
+from ..framework.cover import calibrated, plot_style, warn_of_empty_plots
+from ..framework.layers import Rows
+from .reading import named_flights
+
+if TYPE_CHECKING:
+    from ..framework.job import Job
+
+
+class Mapper:
+    """Made before training, so that plots which miss the flights are refused at once."""
+
+    def __init__(self, job: Job, flights: Sequence[Flight], runner: Runner) -> None:
+        self.job, self.flights = job, flights
+        self.plots: Rows | None = None
+        if job.given("PLOTS"):
+            self.plots = job.layer("PLOTS").read(flights[-1].mosaic.grid.crs)
+            named = named_flights(job, self.plots, required=False)
+            self._on_flight = on_flights(self.plots.polygons, named, flights, self.plots.layer.label, runner)
+        elif job.outputs.wants("OUTPUT_PLOTS"):
+            job.runner.info("No plots were given, so there are no plot figures.")
+            job.outputs.skip("OUTPUT_PLOTS")
+        self._reporting = job.outputs.wants("OUTPUT_REPORT") or job.outputs.wants("OUTPUT_METRICS")
+
+    def write(
+        self,
+        model: Model,
+        scenes: Sequence[Scene],
+        runner: Runner,
+        whole_map: bool = False,
+        calibration: Estimator | None = None,
+        extra: Mapping[str, np.ndarray] | None = None,
+    ) -> dict[str, Any]:
+        """Returns the figures for a report. `extra` has more columns for the plots."""
+        outputs, plots, last = self.job.outputs, self.plots, len(scenes) - 1
+        path = (
+            outputs.file("OUTPUT_MAP", _map_style(model))
+            if outputs.wants("OUTPUT_MAP")
+            else runner.scratch("map") / "map.tif"
+        )
+        wants_map = outputs.wants("OUTPUT_MAP") or outputs.wants("OUTPUT_REPORT")
+        only_plots = plots is not None and self._on_flight[last].any() and not whole_map
+        with_plots = plots is not None and (
+            outputs.wants("OUTPUT_PLOTS") or self._reporting or (wants_map and only_plots)
+        )
+        summing, mapping = runner.split(len(scenes) * with_plots, wants_map and not only_plots)
+        figures: dict[str, Any] = {}
+        mapped = None
+        if plots is not None and with_plots:
+            rows, table, mapped = self._measure_plots(plots, model, scenes, path if only_plots else None, summing)
+            table = calibrated(table, calibration, summing) | {
+                name: column[rows] for name, column in (extra or {}).items()
+            }
+            figures["plots"] = {"plot": _plot_names(plots)[rows], **table}
+            self._write_plots(plots.take(rows), table)
+        if wants_map and not only_plots:
+            mapped = apply_model(model, scenes[last], None, path, mapping)
+        if mapped is not None and outputs.wants("OUTPUT_REPORT"):
+            shown = (
+                plots.polygons.take(np.flatnonzero(self._on_flight[last]))
+                if plots and self._on_flight[last].any()
+                else None
+            )
+            figures["map"] = {**map_figure(mapped, shown, only_plots), "flight": self.flights[last].name}
+            if plots is None:
+                figures["least_sure"] = least_sure_places(mapped, runner.split(1, 0)[1])
+        return figures
+
+    def _measure_plots(
+        self, plots: Rows, model: Model, scenes: Sequence[Scene], last_map: Path | None, runner: Runner
+    ) -> tuple[np.ndarray, Table, Mapped]:
+        flights, rows, tables = np.flatnonzero(self._on_flight.any(axis=1)).tolist(), [], []
+        for flight, step in zip(flights, runner.split(*[1] * len(flights))):
+            mapping, summing = step.split(9, 1)
+            is_last, name = flight == flights[-1], self.flights[flight].name
+            region = plots.polygons.take(np.flatnonzero(self._on_flight[flight]))
+            path = last_map if is_last and last_map else runner.scratch("map") / "map.tif"
+            mapped = apply_model(model, scenes[flight], region, path, mapping)
+            # A plot that is on no flight still gets its row.
+            rows.append(np.flatnonzero(self._on_flight[flight] | (is_last & ~self._on_flight.any(axis=0))))
+            table, on_flight = (
+                mapped.plot_table(plots.polygons.take(rows[-1]), summing),
+                self._on_flight[flight, rows[-1]],
+            )
+            naming = {"flight": name, "date": date_in(name)}
+            tables.append(
+                Table({key: np.full(table.rows, text, object) for key, text in naming.items()})
+                | _blanked(table, ~on_flight)
+            )
+        table = Table.stacked(tables)
+        if not any(table["date"]):
+            table = Table({name: column for name, column in table.items() if name != "date"})
+        return np.concatenate(rows), table, mapped
+
+    def _write_plots(self, rows: Rows, table: Table) -> None:
+        warn_of_empty_plots(self.job, rows.layer, np.ma.getmaskarray(table["outside_training"]))
+        if strange := int(np.ma.filled(table["outside_training"], False).sum()):
+            self.job.runner.warn(
+                f"{strange} of the {table.rows} plots are unlike what was trained on: see outside_training."
+            )
+        if self.job.outputs.wants("OUTPUT_PLOTS"):
+            self.job.outputs.sink("OUTPUT_PLOTS", plot_style(self.job, "OUTPUT_PLOTS", table)).extend(rows, table)
+
+
+def _map_style(model: Model) -> styles.Style:
+    return styles.palette(model.estimator.outputs) if model.task == "classes" else styles.ramp(0, 1, styles.VIRIDIS)
+
+
+def _plot_names(plots: Rows) -> np.ndarray:
+    """From the first column that tells the plots apart best, else their numbers."""
+    fields = plots.layer.source.fields()
+    columns = [
+        field.name()
+        for field in fields
+        if field.name().casefold() != "fid" and field.typeName() not in ("Real", "double")
+    ]
+    variety = [len(Categories.of(plots.cells(column)).names) for column in columns[:20]]
+    if not variety or 10 * max(variety) < len(plots):
+        return np.arange(1, len(plots) + 1).astype(str)
+    return np.array([name_of(cell) for cell in plots.cells(columns[np.argmax(variety)])], object)
+
+
+def _blanked(table: Table, rows: np.ndarray) -> Table:
+    """For plots that are of another flight, and may still lie on this one."""
+    for name, column in table.items():
+        column[rows] = np.ma.masked if np.ma.isMA(column) else 0 if name == "mapped" else np.nan
+    return table

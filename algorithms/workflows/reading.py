@@ -1,0 +1,105 @@
+"""From a workflow's parameters to what the core trains on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...core.classes import looks_bare
+from ...core.errors import SwardMapError
+from ...core.estimation.harvest_sheet import require_shares, weighed_shares
+from ...core.imagery.height import as_height
+from ...core.learning.folds import one_group
+from ...core.learning.training import Training
+from ...core.recipes.scene import Choices
+from ...core.runner import Runner
+from ...core.table import unique_names
+from ...core.values import Categories
+from ...core.workflows.flights import Flight, samples_on_flights, scenes_for_training
+from ...core.workflows.harvest import Observed
+from ...core.workflows.species import Teaching
+from ..framework.cover import read_not_vegetation
+from ..framework.layers import Rows
+from ..framework.patches import read_patches
+from ..framework.rasters import path_of
+from ..framework.samples import read_tuning
+
+if TYPE_CHECKING:
+    from ..framework.job import Job
+
+OF_RECIPE = {
+    "default": {"METHOD": "blend", "RULE": "majority"},
+    "pranga2024": {"METHOD": "random_forest", "RULE": "intersects"},
+}
+
+
+def read_flights(job: Job) -> list[Flight]:
+    mosaics, heights = job.images("INPUT"), [as_height(image) for image in job.images("HEIGHT", with_roles=False)]
+    if not mosaics or len(heights) not in (0, len(mosaics)):
+        raise SwardMapError(
+            f"There are {len(mosaics)} mosaics and {len(heights)} canopy heights. Give one of each for every flight."
+        )
+    names = [mosaic.name for mosaic in mosaics]
+    if len(set(names)) < len(names):
+        # Photogrammetry software gives every mosaic the same name, in a folder for each flight.
+        folders = zip(*(Path(path_of(layer)).resolve().parts[-2::-1] for layer in job.raster_layers("INPUT")))
+        names = unique_names(next((parts for parts in folders if len(set(parts)) == len(names)), names))
+    flights = []
+    for place, (name, mosaic) in enumerate(zip(names, mosaics)):
+        stacked = mosaic.find("height")
+        height = heights[place] if heights else None if stacked is None else as_height(mosaic.select([stacked]))
+        flights.append(Flight(name, replace(mosaic, name=name), height))
+    return flights
+
+
+def named_flights(job: Job, rows: Rows, required: bool = True) -> Categories | None:
+    column = job.text("FLIGHT_FIELD") if job.given("FLIGHT_FIELD") else ""
+    return Categories.of(rows.cells(column)) if column and (required or rows.layer.find(column)) else None
+
+
+def read_sizes(job: Job) -> Choices:
+    spatial, size = (job.integer(name) if job.given(name) else None for name in ("SPATIAL_RADIUS", "MIN_SIZE"))
+    return Choices(spatial_radius=spatial, range_radius=job.optional_number("RANGE_RADIUS"), min_size=size)
+
+
+def read_teaching(job: Job, flights: Sequence[Flight], sizes: Choices, runner: Runner) -> tuple[Teaching, list[str]]:
+    """Also returns the classes that are not vegetation."""
+    patches, recipe = read_patches(job, flights[0].mosaic.grid.crs), job.choice("RECIPE")
+    classes = patches.classes.names
+    not_vegetation = read_not_vegetation(job, classes, [name for name in classes if looks_bare(name)])
+    method, rule = (
+        OF_RECIPE[recipe][name] if job.choice(name) == "recipe" else job.choice(name) for name in ("METHOD", "RULE")
+    )
+    training = Training(method, read_tuning(job), job.integer("FOLDS"))
+    scenes = scenes_for_training(flights, sizes._replace(features=recipe, engine=job.choice("ENGINE")), runner)
+    named = named_flights(job, job.layer("LABELS").read())
+    on_flight = samples_on_flights(patches.polygons, named, flights, patches.label, runner) & (
+        patches.classes.codes >= 0
+    )
+    if training.folds > 1 and on_flight.any(axis=1).sum() == 1 and patches.groups and len(patches.groups.names) == 1:
+        raise one_group()
+    return Teaching(scenes, [flight.name for flight in flights], patches, on_flight, rule, training), not_vegetation
+
+
+def read_shares(job: Job, rows: Rows) -> np.ndarray:
+    target, totals = job.text("TARGET_FIELD"), job.names("TOTAL_FIELDS", rows.layer.columns)
+    shares = weighed_shares(rows.table([target, *totals]), target, totals)
+    require_shares(shares, target)
+    return shares
+
+
+def read_observed(job: Job, flights: Sequence[Flight], rows: Rows, values: np.ndarray, runner: Runner) -> Observed:
+    target = job.text("TARGET_FIELD")
+    if missing := int(np.isnan(values).sum()):
+        job.runner.info(f"{missing} of the {len(rows)} rows have no “{target}”, and are not trained on.")
+    groups = Categories.of(rows.cells(job.text("GROUP_FIELD"))) if job.given("GROUP_FIELD") else None
+    if groups is not None and len(groups.take(np.isfinite(values)).names) == 1:
+        raise one_group()
+    on_flight = samples_on_flights(rows.polygons, named_flights(job, rows), flights, rows.layer.label, runner)
+    return Observed(
+        rows.polygons, values, target, groups, on_flight & np.isfinite(values), [flight.name for flight in flights]
+    )

@@ -1,0 +1,138 @@
+"""From a recipe and a flight to segments and their table. Training and applying both go through here."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ..errors import SwardMapError
+from ..features.colour import colour_image, spectral_image, typical_brightness
+from ..features.conditions import other_conditions
+from ..features.context import context_measures
+from ..features.shape import SegmentShapes
+from ..features.statistics import Moments
+from ..imagery.aligning import align, stack
+from ..imagery.bands import COLOURS, USUAL_WAVELENGTH
+from ..imagery.his import his_image, unknown_scale
+from ..imagery.image import Image
+from ..imagery.indices import index_image, study_indices
+from ..runner import Runner
+from ..segmentation.engines import segment_with
+from ..segmentation.meanshift import MeanShift, derive_range_radius
+from ..zones.polygons import Polygons
+from ..zones.rasterising import masked
+from ..zones.segments import Segments
+from ..zones.summary import Measure
+from .matching import common_scale, match_image, scaled
+from .recipe import Recipe, RecipeBand, Segmenting
+
+# Mean shift stops at a step that is fixed in raw values, so the default recipe brings every image to one level.
+LEVEL = 100.0
+
+
+class Choices(NamedTuple):
+    """What the user asks for. None leaves it to the recipe."""
+
+    features: str = "default"
+    engine: str = "builtin"
+    spatial_radius: int | None = None
+    range_radius: float | None = None
+    min_size: int | None = None
+
+
+def make_recipe(mosaic: Image, uses_height: bool, choices: Choices) -> Recipe:
+    spectral = spectral_image(mosaic)
+    full_scale = common_scale(spectral)
+    if choices.features == "default":
+        spatial_radius, range_radius, min_size = 5, derive_range_radius(spectral), 12
+    elif full_scale is None:
+        raise unknown_scale("The recipe pranga2024", mosaic)
+    elif _as_digital_numbers(spectral):
+        spatial_radius, range_radius, min_size = 10, 10 * full_scale / 255, 30
+    else:
+        spatial_radius, range_radius, min_size = 5, 0.01 * full_scale, 2
+    roles = ((band.name, str(band.role), band.wavelength) for band in spectral.bands)
+    return Recipe(
+        choices.features,
+        tuple(RecipeBand(name, role, wavelength or USUAL_WAVELENGTH[role]) for name, role, wavelength in roles),
+        full_scale,
+        typical_brightness(spectral),
+        mosaic.grid.pixel_size if mosaic.grid.crs else None,
+        uses_height,
+        Segmenting(
+            choices.engine,
+            choices.spatial_radius or spatial_radius,
+            choices.range_radius or range_radius,
+            choices.min_size or min_size,
+        ),
+    )
+
+
+def _is_colour(spectral: Image) -> bool:
+    return {band.role for band in spectral.bands} == set(COLOURS)
+
+
+def _as_digital_numbers(spectral: Image) -> bool:
+    """The clover study has one set of parameters for values up to 255, and one for reflectance."""
+    return _is_colour(spectral) or common_scale(spectral) == 255
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A flight as a recipe sees it."""
+
+    recipe: Recipe
+    spectral: Image
+    height: Image | None
+
+    @staticmethod
+    def of(recipe: Recipe, mosaic: Image, height: Image | None, runner: Runner) -> Scene:
+        if recipe.uses_height and height is None:
+            raise SwardMapError(f"The model uses canopy height. Give that of “{mosaic.name}” in HEIGHT.")
+        if height is not None and not recipe.uses_height:
+            runner.info("The model was trained without canopy height, so HEIGHT is not used.")
+        spectral = match_image(recipe, mosaic, runner)
+        return Scene(recipe, spectral, align(height, spectral.grid) if height and recipe.uses_height else None)
+
+    @property
+    def colour(self) -> Image:
+        return colour_image(self.spectral, self.recipe.brightness)
+
+    @property
+    def _gain(self) -> float:
+        if self.recipe.features == "default":
+            return LEVEL / self.recipe.brightness
+        return (255 if _as_digital_numbers(self.spectral) else 1) / (self.recipe.full_scale or 1)
+
+    def _layers(self) -> Image:
+        """What is segmented."""
+        full_scale = self.recipe.full_scale
+        image = scaled(self.spectral, self._gain, full_scale and full_scale * self._gain)
+        if self.recipe.features == "default":
+            return image
+        image = his_image(image, keep=True) if _is_colour(image) else image
+        return stack([image, self.height]) if self.height else image
+
+    def to_segment(self, region: Polygons | None) -> tuple[Image, MeanShift]:
+        settings, layers = self.recipe.segmenting, self._layers()
+        # Smooth soil would be one huge segment, which no patch covers and whose features are like no other's.
+        dice = max(16, math.ceil(4 * math.sqrt(settings.min_size))) if self.recipe.features == "default" else 0
+        mean_shift = MeanShift(settings.spatial_radius, settings.range_radius * self._gain, settings.min_size, dice)
+        return layers if region is None else masked(layers, region), mean_shift
+
+    def segment(self, region: Polygons | None, runner: Runner) -> Segments:
+        """Only inside the region, if there is one. Context features still see what lies around it."""
+        return segment_with(self.recipe.segmenting.engine, *self.to_segment(region), runner)
+
+    def measures(self) -> list[Measure]:
+        if self.recipe.features == "default":
+            return context_measures(self.colour, self.height)
+        layers = self._layers()
+        with_indices = index_image(layers, study_indices(layers)[0], keep=True)
+        return [Moments(with_indices, ("mean", "std")), SegmentShapes(layers.grid)]
+
+    def variants(self) -> list[Scene]:
+        """The scene under other conditions, to train on as well."""
+        images = other_conditions(self.spectral) if self.recipe.features == "default" else []
+        return [replace(self, spectral=image) for image in images]

@@ -1,0 +1,56 @@
+"""What a report shows of a map: a picture of it, and the places where the model is least sure."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..classes import class_colours
+from ..imagery.pictures import as_png, reduced
+from ..runner import Runner
+from ..tiles import Window
+from ..zones.polygons import Polygons
+from ..zones.rasterising import in_pixels
+from .applying import Mapped
+
+MOST_OUTLINES = 400
+PLACES_ACROSS, MOST_PLACES = 8, 5
+
+
+def map_figure(mapped: Mapped, plots: Polygons | None, only_plots: bool) -> dict[str, Any]:
+    from matplotlib import colormaps
+
+    grid, model = mapped.image.grid, mapped.model
+    window, outlines = grid.extent, []
+    if plots is not None:
+        pixels = in_pixels(plots, grid)
+        if only_plots:
+            (left, top), (right, bottom) = (
+                np.nanmin(pixels.bounds[:, :2], axis=0),
+                np.nanmax(pixels.bounds[:, 2:], axis=0),
+            )
+            window = Window(int(left), int(top), int(right - left) + 2, int(bottom - top) + 2).within(grid.extent)
+        if len(plots) <= MOST_OUTLINES and len(pixels.points) < 50 * MOST_OUTLINES:
+            outlines = np.split((pixels.points - window[:2]).round(1), pixels.first_point[1:-1])
+    values = reduced(str(mapped.path), window)
+    figure = {"size": window[2:], "outlines": outlines, "pixel_size": grid.pixel_size if grid.crs else None}
+    if model.task == "classes":
+        colours = class_colours(model.estimator.outputs)
+        picture = np.array([(255, 255, 255), *colours], np.uint8)[values]
+        return {**figure, "picture": as_png(picture), "legend": dict(zip(model.estimator.outputs, colours))}
+    high = 1.0 if model.task == "share" else float(np.nanpercentile(values, 99.5)) or 1.0
+    picture = colormaps["viridis"](np.ma.masked_invalid(values) / high, bytes=True)
+    return {**figure, "picture": as_png(picture), "ramp": {"title": model.target, "high": high}}
+
+
+def least_sure_places(mapped: Mapped, runner: Runner) -> list[dict[str, float]]:
+    """For a map without plots: the middles of some squares of it."""
+    grid = mapped.image.grid
+    side = max(grid.width, grid.height) / PLACES_ACROSS
+    corners = np.array([(x, y) for y in np.arange(0, grid.height, side) for x in np.arange(0, grid.width, side)])
+    ends = np.minimum(corners + side, (grid.width, grid.height))
+    confidence = mapped.doubts(Polygons.on_grid(np.hstack([corners, ends]), grid), runner)["confidence"]
+    middles = grid.to_map((corners + ends) / 2)
+    worst = np.argsort(confidence)[: min(MOST_PLACES, np.isfinite(confidence).sum())]
+    return [{"x": middles[place, 0], "y": middles[place, 1], "confidence": confidence[place]} for place in worst]
