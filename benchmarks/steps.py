@@ -119,7 +119,8 @@ def ranger(scene: str) -> tuple[Timing, Timing] | None:
     """Fitting 500 trees and predicting all segments, inside R and without reading the table."""
     gdal.VectorTranslate(str(WORK / "objects.csv"), str(scenes.labelled(scene)))
     script = (
-        "d <- read.csv('objects.csv'); x <- d[grepl('_mean$|_std$', names(d))]; x[is.na(x)] <- 0; k <- d$label != '';"
+        "d <- read.csv('objects.csv'); x <- d[grepl('_mean$|_std$', names(d))]; x[is.na(x)] <- 0;"
+        "k <- !is.na(d$label);"
         "a <- system.time(m <- ranger::ranger(x=x[k,], y=factor(d$label[k]), num.trees=500))[3];"
         "b <- system.time(predict(m, x))[3]; cat(a, b, file='ranger.txt')"
     )
