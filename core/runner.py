@@ -39,6 +39,7 @@ class _Shared:
     cache: BlockCache
     stopping: threading.Event
     listener: Listener
+    folder: Path
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,8 @@ class Runner:
 def running(listener: Listener | None = None, resources: Resources | None = None) -> Iterator[Runner]:
     """Open the threads, block cache and scratch folder of a run, and release them afterwards."""
     listener, resources = listener or Listener(), resources or Resources()
-    shared = _Shared(BlockCache(resources.memory_mb * MEGABYTE // 5), threading.Event(), listener)
     folder = Path(tempfile.mkdtemp(prefix="swardmap-", dir=resources.scratch))
+    shared = _Shared(BlockCache(resources.memory_mb * MEGABYTE // 5), threading.Event(), listener, folder)
     pool = ThreadPoolExecutor(resources.threads, "swardmap", initializer=_join, initargs=(shared,))
     outer = getattr(_here, "shared", None)
     _join(shared)
@@ -132,6 +133,11 @@ def checkpoint() -> None:
 def block_cache() -> BlockCache:
     shared = getattr(_here, "shared", None)
     return BlockCache(0) if shared is None else shared.cache
+
+
+def scratch_folder() -> Path | None:
+    shared = getattr(_here, "shared", None)
+    return None if shared is None else shared.folder
 
 
 def current_listener() -> Listener:
