@@ -29,6 +29,7 @@ from .quantify.cover_fraction import CoverFraction
 from .quantify.summarise_trial import SummariseTrial
 from .segment.compare_segmentations import CompareSegmentations
 from .segment.mean_shift import MeanShift
+from .setup.check_installation import CheckInstallation
 from .setup.example_data import ExampleData
 from .workflows.apply_model import ApplyModel
 from .workflows.clover_fraction import CloverFraction
@@ -65,6 +66,7 @@ ALGORITHMS = (
     ApplyModel,
     CloverGrid,
     ExampleData,
+    CheckInstallation,
 )
 
 

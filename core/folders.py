@@ -16,3 +16,12 @@ def cache_folder() -> Path:
     if sys.platform == "darwin":
         return Path.home() / "Library/Caches/swardmap"
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "swardmap")
+
+
+def data_folder() -> Path:
+    """For what must outlast an update of the plugin and a cleaning of caches."""
+    if sys.platform == "win32":
+        return Path(os.environ["LOCALAPPDATA"], "swardmap")
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support/swardmap"
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "swardmap")

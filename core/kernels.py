@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 import os
 import sys
+import tempfile
 import threading
 import weakref
 from functools import cache
@@ -27,6 +28,24 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _configuring = threading.Lock()
 
 
+def _cache_root() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder(), "kernels")
+
+
+@cache
+def cache_problem() -> str | None:
+    """Why compiled code cannot be kept."""
+    try:
+        _cache_root().mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=_cache_root()).close()
+    except OSError as error:
+        return (
+            f"Compiled code cannot be kept in {_cache_root()} ({error.strerror}), so it is compiled again each time "
+            "QGIS starts. Make that folder writable, or name another in NUMBA_CACHE_DIR."
+        )
+    return None
+
+
 @cache
 def _cache_for(source_folder: Path) -> str:
     # The cache stores module names, so a plugin folder under another name needs a cache of its own.
@@ -35,17 +54,18 @@ def _cache_for(source_folder: Path) -> str:
         source = path.read_bytes()
         if b"@kernel" in source or b"numba" in source:
             identity.update(source)
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder())
-    return str(root / "kernels" / f"{source_folder.name}-{identity.hexdigest()[:12]}")
+    return str(_cache_root() / f"{source_folder.name}-{identity.hexdigest()[:12]}")
 
 
 def _compiled(function: Function, **options: Any) -> Function:
     folder = _cache_for(Path(function.__code__.co_filename).parent)
+    # Left to itself, numba would fall back on the plugin's folder, and find stale code there after an update.
+    keep = cache_problem() is None
     # numba has one cache setting for the whole process, and reads it when a function is decorated.
     with _configuring:
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
         try:
-            return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function))
+            return cast(Function, numba.njit(nogil=True, cache=keep, error_model="numpy", **options)(function))
         finally:
             numba.config.CACHE_DIR = theirs
 
@@ -70,7 +90,7 @@ class _Announcer(event.Listener):
         listener = current_listener()
         if listener not in self._told:
             self._told.add(listener)
-            listener.info("Compiling for this processor. This happens on first use only.")
+            listener.info(cache_problem() or "Compiling for this processor. This happens on first use only.")
 
     def on_end(self, _: event.Event) -> None: ...
 

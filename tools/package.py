@@ -45,9 +45,8 @@ def plugin_version() -> str:
     return metadata["general"]["version"]
 
 
-def main() -> None:
+def write_zip(target: Path) -> None:
     files = plugin_files()
-    target = ROOT / "dist" / f"{NAME}-{plugin_version()}.zip"
     target.parent.mkdir(exist_ok=True)
     partial = target.with_suffix(".part")
     with zipfile.ZipFile(partial, "w") as archive:
@@ -58,6 +57,10 @@ def main() -> None:
             archive.writestr(entry, (ROOT / path).read_bytes(), zipfile.ZIP_DEFLATED)
     partial.replace(target)
     print(f"Wrote {target} ({len(files)} files, {target.stat().st_size / 1e6:.1f} MB)")
+
+
+def main() -> None:
+    write_zip(ROOT / "dist" / f"{NAME}-{plugin_version()}.zip")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ...core.errors import SwardMapError
 from ...core.folders import RESOURCES
-from ...core.packages import missing_package
+from ...core.packages import FOR_KERNELS, FOR_REPORTS, missing_package, require, use_own_packages
 
 if TYPE_CHECKING:
     from .job import Job
@@ -32,6 +32,8 @@ class Algorithm(QgsProcessingAlgorithm):
     title: ClassVar[str]
     section: ClassVar[Group]
     keywords: ClassVar[str] = ""
+    # The modules without which the tool refuses to start.
+    needs: ClassVar[tuple[str, ...]] = FOR_KERNELS
 
     def dialog(self) -> Sequence[Any]:
         """The parameters from top to bottom, then any figures that the algorithm returns."""
@@ -83,9 +85,13 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
         try:
+            use_own_packages()
+            require(self.needs)
             from .job import started
 
             with started(self, parameters, context, feedback) as job:
+                if job.outputs.wants("OUTPUT_REPORT"):
+                    require(FOR_REPORTS)
                 self.work(job)
                 return job.outputs.commit()
         except Exception as error:

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ...core.packages import FOR_TRAINING
 from ..framework import common
 from ..framework.base import Algorithm
 from . import GROUP
@@ -21,6 +22,7 @@ class TrainClassifier(Algorithm):
     title = "Train classifier"
     section = GROUP
     keywords = "random forest, machine learning, cross-validation, accuracy"
+    needs = FOR_TRAINING
 
     def dialog(self) -> list[Any]:
         return [

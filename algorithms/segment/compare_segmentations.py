@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.errors import SwardMapError
+from ...core.packages import FOR_TRAINING
 from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -28,6 +29,7 @@ class CompareSegmentations(Algorithm):
     title = "Compare segmentations"
     section = GROUP
     keywords = "parameters, grid search, mean shift, tuning"
+    needs = FOR_TRAINING
 
     def dialog(self) -> list[Any]:
         return [

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ...core.packages import FOR_TRAINING
 from ..framework import common
 from ..framework import parameters as p
 from ..framework.bundled import BundledModel
@@ -24,6 +25,7 @@ class CloverFraction(BundledModel):
     title = "Clover fraction"
     section = GROUP
     keywords = "model, species, grass, pranga"
+    needs = FOR_TRAINING
 
     def dialog(self) -> list[Any]:
         return [

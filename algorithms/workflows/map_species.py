@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ...core.packages import FOR_TRAINING
 from ..framework import common
 from ..framework.base import Algorithm
 from . import GROUP, dialogs
@@ -22,6 +23,7 @@ class MapSpecies(Algorithm):
     title = "Map species"
     section = GROUP
     keywords = "clover, grass, classification, train, cover"
+    needs = FOR_TRAINING
 
     def dialog(self) -> list[Any]:
         return [
