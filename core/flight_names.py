@@ -11,6 +11,9 @@ from .errors import SwardMapError, listed
 from .values import name_key
 
 _DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
+# Not a size such as 2cm. With one flight there is nothing to compare, so only a number that says what it counts.
+_COUNT = re.compile(r"(?<!\d)\d+(?!\d|\s*[cm]?m(?![a-z]))", re.IGNORECASE)
+_NAMED_COUNT = re.compile(r"(?:^(?=\d+$)|(?:cut|flight|harvest)[\W_]*)(\d+)", re.IGNORECASE)
 
 
 def date_in(name: str) -> str | None:
@@ -23,7 +26,10 @@ def date_in(name: str) -> str | None:
 
 def match_flights(values: Sequence[str], flights: Sequence[str], by_position: bool = True) -> list[int]:
     """For each value, its place among the flights, or −1. The first way of naming that fits any is used for all."""
-    numbers = [[name_key(number) for number in re.findall(r"\d+", _DATE.sub("", flight))] for flight in flights]
+    numbers = [
+        [name_key(number) for number in re.findall(_COUNT if flights[1:] else _NAMED_COUNT, _DATE.sub("", flight))]
+        for flight in flights
+    ]
     keys = [name_key(re.sub(r"\.tiff?$", "", value, flags=re.IGNORECASE)) for value in values]
     bare = [name_key(re.sub(r"^\D+(?=\d+$)", "", key)) for key in keys]
     ways: list[tuple[Sequence[str | None], Sequence[str | None]]] = [

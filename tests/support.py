@@ -101,11 +101,11 @@ def point(x, y, pixel=1.0):
     return f"POINT({WEST + x * pixel} {NORTH - y * pixel})"
 
 
-def vector(path, wkts, crs="EPSG:32631", to=None, kind=None, **columns):
+def vector(path, wkts, crs="EPSG:32631", to=None, **columns):
     """A GeoPackage. With `to`, the geometries are moved into that CRS."""
     geometries = [ogr.CreateGeometryFromWkt(wkt) if wkt else None for wkt in wkts]
     source = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
-    kind = kind or next((geometry.GetGeometryType() for geometry in geometries if geometry), ogr.wkbPolygon)
+    kind = next((geometry.GetGeometryType() for geometry in geometries if geometry), ogr.wkbPolygon)
     layer = source.CreateLayer(path.stem, system(to or crs) if crs else None, kind)
     columns = {name: np.array(values, object).tolist() for name, values in columns.items()}
     for name, values in columns.items():

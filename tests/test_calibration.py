@@ -4,6 +4,7 @@ import statsmodels.api as sm
 from qgis.core import QgsProcessingException
 
 from support import Log, box, made, metrics, records, run, vector
+from swardmap.core.errors import SwardMapError
 from swardmap.core.flight_names import match_flights
 
 COVER = np.array([0.1, 0.2, 0.35, 0.5, 0.6, 0.15, 0.3, 0.45, 0.7, 0.8])
@@ -113,3 +114,9 @@ def test_a_season_by_hand(tmp_path):
     assert "lack a flight" in figures["page"]
     with pytest.raises(QgsProcessingException, match="occur twice in one flight"):
         made("summarisetrial", INPUT=layers, PLOT_ID_FIELD="mix")
+
+
+def test_a_number_in_a_lone_flights_name_is_not_its_cut():
+    assert match_flights(["1", "3"], ["cut3_1cm"], by_position=False) == [-1, 0]
+    with pytest.raises(SwardMapError, match="flights are called ortho_1"):
+        match_flights(["1", "3"], ["ortho_1"], by_position=False)

@@ -20,7 +20,7 @@ def patches(tmp_path):
         tmp_path / "patches.gpkg",
         shapes,
         to="EPSG:4326",
-        kind_=["clover", "grass", "Grass "],
+        kind=["clover", "grass", "Grass "],
         day=["a", "b", "b"],
     )
 
@@ -34,7 +34,7 @@ def patches(tmp_path):
     ],
 )
 def test_rules(objects, patches, rule, expected):
-    labelled = made("labelobjects", INPUT=objects, LABELS=patches, CLASS_FIELD="kind_", RULE=rule, GROUP_FIELD="day")
+    labelled = made("labelobjects", INPUT=objects, LABELS=patches, CLASS_FIELD="kind", RULE=rule, GROUP_FIELD="day")
     unlabelled = [None] * (5 - len(expected))
     assert column(labelled, "label") == expected + unlabelled
     assert column(labelled, "label_id") == [1, 1, 2][: len(expected)] + unlabelled
@@ -60,7 +60,7 @@ def test_a_patch_across_two_plots_stays_in_one_group(tmp_path, objects, patches)
         "labelobjects",
         INPUT=objects,
         LABELS=patches,
-        CLASS_FIELD="kind_",
+        CLASS_FIELD="kind",
         RULE="intersects",
         PLOTS=plots,
         GROUP_FIELD="rep",

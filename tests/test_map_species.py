@@ -119,7 +119,12 @@ def test_a_mosaic_and_patches_are_enough_and_classes_can_be_merged(tmp_path):
 
 def test_several_flights_are_validated_by_flight(tmp_path):
     first, second = field(tmp_path, 1, "cut1"), field(tmp_path, 2, "cut2")
-    inputs = {**first, "INPUT": [first["INPUT"], second["INPUT"]], "METHOD": "linear", "OUTPUT_PLOTS": TEMPORARY}
+    inputs = {
+        **first,
+        "INPUT": [first["INPUT"], second["INPUT"]],
+        "METHOD": "linear",
+        "OUTPUT_PLOTS": tmp_path / "out.gpkg",
+    }
     with pytest.raises(QgsProcessingException, match=r"flights overlap.*FLIGHT_FIELD"):
         run("mapspecies", **inputs)
     inputs["LABELS"] = run(
@@ -166,6 +171,11 @@ def test_ten_bands_with_height_from_a_survey(trial, recipe):
         made("coverfraction", INPUT=trial["TRUTH"], PLOTS=trial["PLOTS"], NOT_VEGETATION="soil"), "share_clover"
     )
     assert np.corrcoef(figures["plots"]["share_clover"], truth)[0, 1] > 0.9
+    saved = {**inputs, "MODEL": figures["results"]["OUTPUT_MODEL"], "OUTPUT_PLOTS": TEMPORARY}
+    with pytest.raises(QgsProcessingException, match="no canopy height in metres"):
+        run("applymodel", **saved, HEIGHT=trial["DSM"])
+    raised = made("vegetationindices", INPUT=height, FORMULA="height + 2")
+    assert set(column(run("applymodel", **saved, HEIGHT=raised)["OUTPUT_PLOTS"], "outside_training")) == {1}
     with pytest.raises(QgsProcessingException, match="uses canopy height"):
         run("applymodel", **inputs, MODEL=figures["results"]["OUTPUT_MODEL"], OUTPUT_PLOTS=TEMPORARY)
 
@@ -249,3 +259,11 @@ def test_the_farmers_grid_shows_the_target_only_after_calibration(tmp_path, trai
     assert [row["prediction"] for row in cells] == pytest.approx([0.8 * row["share_clover"] for row in cells], abs=1e-6)
     first = applied(trained, trained["INPUT"], CALIBRATION=calibration)[0]
     assert first["prediction"] == pytest.approx(0.8 * first["share_clover"], abs=1e-6)
+
+
+def test_an_earlier_flights_figures_do_not_pass_for_the_new_ones(tmp_path, trained):
+    earlier = vector(
+        tmp_path / "p.gpkg", [box(30, 112, 70, 156, 0.002)], prediction=[0.9], mapped=[1.0], date=["2023-01-01"]
+    )
+    (row,) = applied({**trained, "PLOTS": earlier}, trained["INPUT"])
+    assert row["input_prediction"] == 0.9 and not {"prediction", "date"} & set(row)

@@ -188,3 +188,12 @@ def total_fields(of: str) -> Any:
     return p.columns(
         "TOTAL_FIELDS", "Divided by the sum of", "For weights: the columns of all fractions, the target's too.", of
     )
+
+
+def merge() -> Any:
+    return p.string(
+        "MERGE",
+        "Merge classes",
+        "Such as broadleaves = clover, plantain, weed. Separate several with semicolons.",
+        advanced=True,
+    )

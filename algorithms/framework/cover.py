@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ import numpy as np
 
 from ...core.classes import looks_bare, pick_classes
 from ...core.errors import SwardMapError, listed
-from ...core.estimation.cover import Cover
+from ...core.estimation.cover import WELL_MAPPED, Cover
 from ...core.learning.estimator import Estimator
 from ...core.recipes.model import predict_table
 from ...core.recipes.model_file import load_model
@@ -65,20 +66,32 @@ def calibrated(table: Table, calibration: Estimator | None, runner: Runner) -> T
     return table | predicted | {"outside_training": np.ma.stack(flags).max(axis=0)}
 
 
-def plot_style(job: Job, output: str, table: Table) -> styles.Style:
+def plot_style(job: Job, output: str, table: Table, calibration: Estimator | None) -> styles.Style:
     """The target is one of dry matter, and cover looks higher, so only a calibrated share is set against it."""
     shares = [name for name in table if name.startswith("share_")] or ["mapped"]
-    shown = next((name for name in shares if "clover" in name.casefold()), shares[0])
-    with_labels = table.rows <= MOST_LABELS
-    if "prediction" not in table:
-        return styles.shares(job.outputs.column(output, shown), f"Cover of {shown.removeprefix('share_')}", with_labels)
-    if not job.given("CALIBRATION"):
-        return styles.shares("prediction", "Share", with_labels)
-    return styles.against_target("prediction", *CLOVER_TARGET, with_labels)
+    shown = "prediction" if "prediction" in table else next((name for name in shares if _is_clover(name)), shares[0])
+    value, of_flight, rows = job.outputs.column(output, shown), "", table.rows
+    if "flight" in table and len(set(table["flight"])) > 1:
+        # The flights' rows lie on top of each other, so only those of the mapped one are drawn.
+        last = table["flight"][-1]
+        value, of_flight = styles.only_where(value, "flight", last), f" in {last}"
+    if shown != "prediction":
+        return styles.shares(value, f"Cover of {shown.removeprefix('share_')}{of_flight}", rows <= MOST_LABELS)
+    if (highest := np.nan_to_num(table["prediction"]).max()) > 1:
+        return styles.amounts(value, highest)
+    if calibration is not None and all(map(_is_clover, calibration.features)):
+        return styles.against_target(value, *CLOVER_TARGET, rows <= MOST_LABELS)
+    return styles.shares(value, f"Share{of_flight}", rows <= MOST_LABELS)
 
 
-def warn_of_empty_plots(job: Job, plots: Layer, is_empty: np.ndarray) -> None:
-    if is_empty.all():
+def _is_clover(column: str) -> bool:
+    return bool(re.search(r"clover|legume|klee|klaver|tr[eè]fle|trifolium", column, re.IGNORECASE))
+
+
+def warn_of_empty_plots(job: Job, plots: Layer, mapped: np.ndarray) -> None:
+    if not mapped.any():
         raise no_overlap(plots.label, "the mapped area")
-    if is_empty.any():
-        job.runner.warn(f"{is_empty.sum()} of the {len(is_empty)} plots have no classified pixel, and get no figures.")
+    if empty := int((mapped == 0).sum()):
+        job.runner.warn(f"{empty} of the {len(mapped)} plots have no classified pixel, and get no figures.")
+    if partial := int(((mapped > 0) & (mapped < WELL_MAPPED)).sum()):
+        job.runner.warn(f"{partial} of the {len(mapped)} plots are only partly mapped: see the column mapped.")

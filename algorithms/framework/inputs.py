@@ -8,7 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingFeatureSource, QgsProcessingFeatureSourceDefinition, QgsProperty, QgsRasterLayer
+from qgis.core import (
+    QgsProcessingFeatureSource,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProperty,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 
 from ...core.errors import SwardMapError, listed
 from ...core.runner import Runner
@@ -94,19 +100,32 @@ class Inputs:
 
     def layer(self, name: str) -> Layer:
         from .layers import Layer
+        from .sheets import below_title
 
         source = self._as("Source", name)
         if source is None:
             raise SwardMapError(self.algorithm.invalidSourceError(self.parameters, name))
         title = self.algorithm.parameterDefinition(name).description()
-        return Layer(source, title, self.context.transformContext(), self.runner)
+        shown = Layer(source, title, self.context.transformContext(), self.runner)
+        whole = None if shown.has_geometry else self._as("VectorLayer", name)
+        if whole is None or whole.featureCount() != source.featureCount():
+            return shown
+        own = (
+            item.name()
+            for item in self.algorithm.parameterDefinitions()
+            if item.type() == "field" and item.parentLayerParameterName() == name
+        )
+        headed = below_title(whole, [column for item in own for column in self.names(item)], self.context, self.runner)
+        return shown if headed is None else Layer(headed, title, shown.transform_context, self.runner, shown.columns)
 
     def layers(self, name: str) -> list[Layer]:
         from .layers import Layer
 
-        found = self._as("LayerList", name)
+        found = [layer for layer in self._as("LayerList", name) if isinstance(layer, QgsVectorLayer)]
         if len(found) < len(self._listed(name)):
-            raise SwardMapError(f"Not all layers of {name} can be opened. Check their paths.")
+            raise SwardMapError(
+                f"Not all layers of {name} can be opened as vector layers or tables. Check their paths."
+            )
         sources = (QgsProcessingFeatureSource(layer, self.context) for layer in found)
         return [Layer(source, name, self.context.transformContext(), self.runner) for source in sources]
 

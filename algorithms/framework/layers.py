@@ -28,6 +28,7 @@ from ...core.values import numbers
 from ...core.zones.polygons import Polygons
 from .compat import plain_value
 from .rasters import crs_of, wkt_of
+from .sheets import not_utf8
 
 BATCH, MOST_CELLS = 40_000, 3_000_000
 # In map units. A point counts as a square that is far smaller than any pixel.
@@ -35,11 +36,15 @@ POINT_SIDE_METRES, POINT_SIDE_DEGREES = 1e-4, 1e-9
 
 
 class Layer:
-    def __init__(self, source: Any, title: str, transform_context: Any, runner: Runner) -> None:
+    def __init__(
+        self, source: Any, title: str, transform_context: Any, runner: Runner, shown_as: Sequence[str] = ()
+    ) -> None:
+        """`shown_as` are the names that a dialog offers for the columns, where QGIS took a title for the header."""
         self.source, self.transform_context = source, transform_context
         self.name = str(source.sourceName())
         self.label = f"“{title}”" if self.name in ("", title) else f"“{self.name}”"
         self.columns: list[str] = source.fields().names()
+        self._shown_as = dict(zip(shown_as, self.columns)) if len(shown_as) > 1 else {}
         self.crs = wkt_of(source.sourceCrs())
         kind = QgsWkbTypes.geometryType(source.wkbType())
         self.has_geometry = kind != QgsWkbTypes.GeometryType.NullGeometry
@@ -54,10 +59,12 @@ class Layer:
             return column
         matches = [name for name in self.columns if name.strip().casefold() == column.strip().casefold()]
         matches += [name for name in self.columns if name == short_name(column) or column == short_name(name)]
-        return next(iter(matches), None)
+        return next(iter(matches), self._shown_as.get(column))
 
     def column(self, column: str) -> str:
         found = self.find(column)
+        if found is None and "\ufffd" in "".join(self.columns):
+            raise not_utf8(self.label)
         if found is None:
             raise SwardMapError(f"{self.label} has no column “{column}”. Its columns are {listed(self.columns, 30)}.")
         return found
@@ -116,7 +123,10 @@ class Rows:
 
     def cells(self, column: str) -> list[object]:
         place = self.layer.columns.index(self.layer.column(column))
-        return [plain_value(feature.attribute(place)) for feature in self.features]
+        cells = [plain_value(feature.attribute(place)) for feature in self.features]
+        if any("\ufffd" in cell for cell in set(cells) if isinstance(cell, str)):
+            raise not_utf8(f"The column “{column}” of {self.layer.label}")
+        return cells
 
     def numbers(self, column: str) -> np.ndarray:
         return numbers(self.cells(column), column)
@@ -170,7 +180,7 @@ class Rows:
         wkbs = [wkb if wkb[1:5] in _FLAT_POLYGONS else _flattened(geometry) for wkb, geometry in zip(wkbs, geometries)]
         polygons = Polygons.from_wkb(wkbs, crs)
         # Outlines of pixels are sound, and are most of what is ever read.
-        drawn = np.flatnonzero(~polygons.is_staircase).tolist()
+        drawn = np.flatnonzero(~polygons.is_pixel_outline).tolist()
         broken = [row for row in drawn if not geometries[row].isGeosValid()]
         for row in broken:
             wkbs[row] = _repaired(geometries[row])

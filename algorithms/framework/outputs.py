@@ -16,7 +16,7 @@ from .compat import put_on_top
 from .destinations import Destination, destinations
 from .staging import Staging
 from .styles import Style, style_on_loading
-from .vector_files import open_file, write_failure, write_table
+from .vector_files import open_file, require_whole, write_failure, write_table
 
 if TYPE_CHECKING:
     from ...core.recipes.model import Model
@@ -134,8 +134,10 @@ class Outputs:
         return sink
 
     def commit(self) -> dict[str, Any]:
-        for sink in self._sinks.values():
+        for name, sink in self._sinks.items():
             sink.close()
+            if self.destinations[name].kind != "memory":
+                require_whole(self._held_back.get(name) or self.file(name), sink.count)
         for name, style in self._styles.items():
             if self.destinations[name].kind == "file":
                 self.file(name).with_suffix(".qml").write_text(style.toString(), encoding="utf-8")

@@ -20,6 +20,9 @@ def write_predictions(job: Job, output: str, layer: Layer, estimator: Estimator)
     sink, outside, highest = job.outputs.sink(output), 0, 0.0
     for rows, step in layer.batches(job.runner):
         table = predict_table(estimator, rows.table(estimator.features), step)
+        if layer.find("outside_training"):
+            # The map that these rows come from may have flagged them already.
+            table = table | {"outside_training": table["outside_training"] | (rows.numbers("outside_training") == 1)}
         outside += int(np.ma.filled(table["outside_training"], False).sum())
         highest = max(highest, np.nan_to_num(table["prediction"]).max())
         sink.extend(rows, table)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Callable
 
@@ -9,7 +10,7 @@ import numpy as np
 from qgis.core import QgsFeature, QgsFeatureSink, QgsFields, QgsGeometry, QgsWkbTypes
 
 from ...core.errors import SwardMapError, listed
-from ...core.features.columns import REPLACED_PREFIX
+from ...core.features.columns import REPLACED_PREFIX, outdated_columns
 from ...core.runner import Runner, checkpoint
 from ...core.short_names import short_name
 from ...core.table import Table, unique_names
@@ -32,12 +33,15 @@ class Sink:
     def __init__(self, opener: Opener, runner: Runner, suffix: str) -> None:
         self._open, self._runner, self._suffix = opener, runner, suffix
         self._target: Any = None
+        self.count = 0
 
     def extend(self, rows: Rows, table: Table) -> None:
         """The rows as they came in, followed by the table's columns."""
         source = rows.layer.source
         if self._target is None:
-            self._target = self._open(self._fields(source.fields(), table), source.wkbType(), source.sourceCrs())
+            self._target = self._open(
+                self._fields(source.fields(), table, _fid_is_a_key(rows)), source.wkbType(), source.sourceCrs()
+            )
         for start in range(0, len(rows), CHUNK):
             chunk = slice(start, start + CHUNK)
             features = [QgsFeature(feature) for feature in rows.features[chunk]]
@@ -81,14 +85,22 @@ class Sink:
 
     def _write(self, features: list[QgsFeature]) -> None:
         checkpoint()
+        self.count += len(features)
+        if self._suffix == ".csv":
+            for feature in features:
+                feature.setAttributes(
+                    [_as_text(cell) if isinstance(cell, str) else cell for cell in feature.attributes()]
+                )
         if not self._target.addFeatures(features, QgsFeatureSink.Flag.FastInsert):
             raise write_failure(self._target.lastError())
 
-    def _fields(self, old: QgsFields, table: Table) -> QgsFields:
+    def _fields(self, old: QgsFields, table: Table, fid_is_a_key: bool = True) -> QgsFields:
         """A new column gets the name that the next tool looks for, and an old one of that name is kept too."""
-        fit = short_name if self._suffix == ".shp" else str
+        fit = {".shp": short_name, ".csv": _as_text}.get(self._suffix, str)
         new = unique_names(table)
-        taken = {fit(name).casefold() for name in new}
+        # A GeoPackage takes a column called fid for its row numbers, and drops the rows that repeat one.
+        taken = {fit(name).casefold() for name in new} | (set() if fid_is_a_key else {"fid"})
+        taken |= {name.casefold() for name in outdated_columns(old.names(), new)}
         wanted = [REPLACED_PREFIX * (fit(field.name()).casefold() in taken) + field.name() for field in old]
         kept = unique_names([*new, *wanted])[len(new) :]
         fields = QgsFields()
@@ -101,9 +113,27 @@ class Sink:
             fields.append(new_field(fit(name), column.dtype.kind))
         if len({name.casefold() for name in fields.names()}) < len(kept) + len(new):
             raise SwardMapError("Two columns would get the same name in a shapefile. Save the output as .gpkg.")
-        if cut := [f"{name} as {fit(name)}" for name in [*kept, *new] if fit(name) != name]:
+        if self._suffix == ".shp" and (
+            cut := [f"{name} as {fit(name)}" for name in [*kept, *new] if fit(name) != name]
+        ):
             self._runner.warn(f"A shapefile's names have ten characters, so it stores {listed(cut, 500)}.")
         return fields
+
+
+def _fid_is_a_key(rows: Rows) -> bool:
+    source = rows.layer.source
+    place = source.fields().lookupField("fid")
+    if place < 0:
+        return True
+    if len({feature.id() for feature in rows.features}) < len(rows):
+        return False
+    values = source.uniqueValues(place)
+    return len(values) >= source.featureCount() >= 0 and all(isinstance(value, int) and value >= 0 for value in values)
+
+
+def _as_text(text: str) -> str:
+    """A spreadsheet would run a cell such as =1+1 as a formula."""
+    return f"'{text}" if re.match(r"[=@\t\r]|[+-](?![\d.,eE\s%+-]*$)", text) else text
 
 
 def _python_rows(table: Table) -> list[tuple[object, ...]]:

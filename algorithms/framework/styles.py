@@ -20,6 +20,18 @@ VIRIDIS = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
 HUES = ("#ff0000", "#ffff00", "#00ff00", "#00ffff", "#0000ff", "#ff00ff", "#ff0000")
 
 
+class Expression(str):
+    """Stands where a column's name would."""
+
+
+def _reference(column: str) -> str:
+    return column if isinstance(column, Expression) else str(q.QgsExpression.quotedColumnRef(column))
+
+
+def only_where(column: str, other: str, value: str) -> Expression:
+    return Expression(f"if({q.QgsExpression.createFieldEqualityExpression(other, value)}, {_reference(column)}, NULL)")
+
+
 def outlines(colour: str = "255,238,88,90", width: float = 0.1) -> Style:
     symbol = q.QgsFillSymbol.createSimple({"style": "no", "outline_color": colour, "outline_width": str(width)})
     return _vector_style(q.QgsSingleSymbolRenderer(symbol))
@@ -30,7 +42,7 @@ def categories(column: str, names: Sequence[str], colours: Sequence[tuple[int, i
 
     fills = (_fill(QColor(*colour), outlined=False) for colour in colours or class_colours(names))
     entries = [q.QgsRendererCategory(name, fill, name) for name, fill in zip(names, fills)]
-    return _vector_style(q.QgsCategorizedSymbolRenderer(q.QgsExpression.quotedColumnRef(column), entries))
+    return _vector_style(q.QgsCategorizedSymbolRenderer(_reference(column), entries))
 
 
 def graded(
@@ -40,7 +52,7 @@ def graded(
         q.QgsRendererRange(low, high, _fill(QColor(colour), outlined), label)
         for low, high, colour, label in zip(breaks, breaks[1:], colours, labels)
     ]
-    return _vector_style(q.QgsGraduatedSymbolRenderer(q.QgsExpression.quotedColumnRef(column), ranges))
+    return _vector_style(q.QgsGraduatedSymbolRenderer(_reference(column), ranges))
 
 
 def shares(column: str, title: str, with_labels: bool = True) -> Style:
@@ -67,7 +79,7 @@ def _per_cents(
     if not with_labels:
         return graded(column, breaks, labels, colours, outlined=False)
     style = graded(column, breaks, labels, [f"#55{colour[1:]}" for colour in colours])
-    return labelled(style, f"round(100 * {q.QgsExpression.quotedColumnRef(column)}) || ' %'")
+    return labelled(style, f"round(100 * {_reference(column)}) || ' %'")
 
 
 def labelled(style: Style, expression: str) -> Style:

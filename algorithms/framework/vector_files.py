@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import shutil
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsFields, QgsVectorFileWriter
+from qgis.core import QgsFeatureSource, QgsFields, QgsVectorFileWriter, QgsVectorLayer
 
 from ...core.errors import SwardMapError
+
+INDEXED = QgsFeatureSource.SpatialIndexPresence.SpatialIndexPresent
 
 
 def write_failure(said: str) -> SwardMapError:
@@ -30,6 +33,16 @@ def open_file(path: Path, context: Any, fields: QgsFields, geometry_type: Any, c
     if writer.hasError():
         raise write_failure(writer.errorMessage())
     return writer
+
+
+def require_whole(path: Path, count: int) -> None:
+    """QGIS says nothing when the last of a file does not fit on the disk."""
+    layer = QgsVectorLayer(str(path), "", "ogr", QgsVectorLayer.LayerOptions(False))
+    found = max(layer.featureCount(), 0) if layer.isValid() else 0
+    # A GeoPackage's index is written last.
+    lacks_index = path.suffix.lower() == ".gpkg" and layer.isSpatial() and layer.hasSpatialIndex() != INDEXED
+    if found < count or lacks_index or not shutil.disk_usage(path.parent).free:
+        raise write_failure(f"“{path.name}” is incomplete, with {found} of its {count} rows.")
 
 
 def write_table(layer: Any, path: Path, table: str, context: Any) -> None:

@@ -38,12 +38,13 @@ class AssessAccuracy(Algorithm):
                 "Points or units of equal size, placed at random over the map or within each of its classes. "
                 "Patches that someone chose are not.",
             ),
+            common.merge(),
             *common.report_outputs(),
             *common.accuracy_figures(),
         ]
 
     def work(self, job: Job) -> None:
-        from ...core.classes import read_classes
+        from ...core.classes import merge_classes, read_classes
         from ...core.estimation.accuracy import assess
         from ...core.zones.rasterising import no_overlap
         from ..framework.maps import read_map
@@ -55,7 +56,7 @@ class AssessAccuracy(Algorithm):
             job.text("CLASS_FIELD"),
         )
         rows, is_sample = labels.read(classified.crs), job.flag("PROBABILITY_SAMPLE")
-        reference = read_classes(rows.cells(column), column, job.runner)
+        reference = merge_classes(read_classes(rows.cells(column), column, job.runner), job.text("MERGE"))
         cover = classified.cover(rows.polygons, counting)
         if not cover.parts.any():
             raise no_overlap(labels.label, "the mapped area")
@@ -66,4 +67,6 @@ class AssessAccuracy(Algorithm):
             )
         one_each, mapped_areas = labels.has_points or is_sample, classified.areas(totalling) if is_sample else None
         figures = assess(cover.parts * cover.plot_areas[:, None], cover.classes, reference, one_each, mapped_areas)
+        for note in figures["notes"]:
+            job.runner.warn(note)
         job.outputs.report("accuracy", {**figures, "unit": "labels" if one_each else "m²"})

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.errors import SwardMapError
+from ...core.errors import SwardMapError, listed
 from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -113,10 +113,13 @@ class CalibrateDryMatter(Algorithm):
         for column in named:
             flights = Categories.of(frames.cells(column))
             try:
-                match_flights(in_sheet.names, flights.names, by_position=False)
+                places = match_flights(in_sheet.names, flights.names, by_position=False)
             except SwardMapError as error:
                 problem = str(error)
             else:
-                job.runner.info(f"The sheet's “{theirs}” is matched with the frames' “{column}”.")
+                pairs = (
+                    f"{name} is “{flights.names[place]}”" for name, place in zip(in_sheet.names, places) if place >= 0
+                )
+                job.runner.info(f"The sheet's “{theirs}” in the frames' “{column}”: {listed(pairs)}.")
                 return flights, in_sheet
         raise SwardMapError(f"{problem} Or give the frames' column in PLOT_FLIGHT_FIELD.")

@@ -44,5 +44,5 @@ class CoverFraction(Algorithm):
         not_vegetation = read_not_vegetation(job, cover.classes, classified.not_vegetation)
         calibration = read_calibration(job, cover.classes, not_vegetation)
         table = calibrated(cover.table(not_vegetation), calibration, job.runner)
-        warn_of_empty_plots(job, rows.layer, table["mapped"] == 0)
-        job.outputs.sink("OUTPUT", plot_style(job, "OUTPUT", table)).extend(rows, table)
+        warn_of_empty_plots(job, rows.layer, table["mapped"])
+        job.outputs.sink("OUTPUT", plot_style(job, "OUTPUT", table, calibration)).extend(rows, table)

@@ -43,6 +43,8 @@ class SummariseTrial(Algorithm):
     def work(self, job: Job) -> None:
         import numpy as np
 
+        from ...core.errors import listed
+        from ...core.estimation.cover import WELL_MAPPED
         from ...core.estimation.trial import flights_of_layers, summarise_trial
         from ...core.values import Categories
 
@@ -63,6 +65,15 @@ class SummariseTrial(Algorithm):
             numbers("VALUE_FIELD"),
             numbers("WEIGHT_FIELD") if job.given("WEIGHT_FIELD") else None,
         )
+        for rows in layers:
+            unsure = np.zeros(len(rows), bool)
+            unsure |= rows.numbers("mapped") < WELL_MAPPED if rows.layer.find("mapped") else False
+            unsure |= rows.numbers("outside_training") == 1 if rows.layer.find("outside_training") else False
+            if unsure.any():
+                plots = listed(rows.take(np.flatnonzero(unsure)).cells(job.text("PLOT_ID_FIELD")))
+                figures["notes"].append(
+                    f"In {rows.layer.label}, these plots are partly mapped or outside training: {plots}."
+                )
         for note in figures["notes"]:
             job.runner.warn(note)
         if job.outputs.wants("OUTPUT"):

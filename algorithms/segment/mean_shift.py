@@ -6,7 +6,7 @@ from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from . import GROUP
-from .results import segment_outputs, split_for_outputs, write_segments
+from .results import MOST_POLYGONS, require_few_enough, segment_outputs, split_for_outputs, write_segments
 
 if TYPE_CHECKING:
     from ..framework.job import Job
@@ -35,7 +35,7 @@ class MeanShift(Algorithm):
 
     def work(self, job: Job) -> None:
         from ...core.segmentation import meanshift
-        from ...core.segmentation.engines import segment_with
+        from ...core.segmentation.engines import expected_segments, segment_with
 
         segmenting, writing = split_for_outputs(job)
         image = job.masked_image("INPUT")
@@ -44,4 +44,6 @@ class MeanShift(Algorithm):
             range_radius = meanshift.derive_range_radius(image)
             job.runner.info(f"The range radius, derived from the image, is {range_radius:g}.")
         settings = meanshift.MeanShift(job.integer("SPATIAL_RADIUS"), range_radius, job.integer("MIN_SIZE"))
+        if job.outputs.wants("OUTPUT") and image.grid.extent.pixels > MOST_POLYGONS * settings.min_size:
+            require_few_enough(expected_segments(image, settings, segmenting.split(0, 1)[0]))
         write_segments(job, segment_with(job.choice("ENGINE"), image, settings, segmenting), writing)

@@ -36,6 +36,14 @@ def split_for_outputs(job: Job) -> list[Runner]:
     return job.runner.split(10, 1 + 6 * job.outputs.wants("OUTPUT"))
 
 
+def require_few_enough(polygons: float) -> None:
+    if polygons > MOST_POLYGONS:
+        raise SwardMapError(
+            f"That makes about {polygons / 1e6:.1f} million segments, and a layer takes at most {MOST_POLYGONS / 1e6:g} "
+            "million polygons. Ask for the label raster alone, give a mask, make larger segments, or use “Map species”."
+        )
+
+
 def write_segments(job: Job, segments: Segments, runner: Runner) -> None:
     from ...core.table import Table
     from ...core.zones.outlines import Outlines
@@ -46,11 +54,7 @@ def write_segments(job: Job, segments: Segments, runner: Runner) -> None:
     job.outputs.results["SEGMENTS"] = segments.count
     tracing, painting = runner.split(6 * job.outputs.wants("OUTPUT"), 1)
     if job.outputs.wants("OUTPUT"):
-        if segments.count > MOST_POLYGONS:
-            raise SwardMapError(
-                f"There are {segments.count:,} segments, and a layer takes at most {MOST_POLYGONS:,} polygons. "
-                "Ask for the label raster alone, give a mask, or make larger segments."
-            )
+        require_few_enough(segments.count)
         sink = job.outputs.sink("OUTPUT", styles.outlines())
         for ids, outlines in stream_zones(segments, [Outlines(segments.grid)], tracing):
             sink.add(Table({"segment_id": ids + 1}), outlines["wkb"].tolist(), segments.grid.crs)

@@ -32,12 +32,7 @@ def species_inputs() -> list[Any]:
         common.group_field(),
         flight_field(),
         common.not_vegetation(" Left empty, those with names like soil, bare or litter."),
-        p.string(
-            "MERGE",
-            "Merge classes",
-            "Such as broadleaves = clover, plantain, weed. Separate several with semicolons.",
-            advanced=True,
-        ),
+        common.merge(),
         p.choice(
             "RECIPE",
             "Recipe",

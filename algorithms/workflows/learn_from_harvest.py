@@ -53,5 +53,7 @@ class LearnFromHarvest(Algorithm):
         scenes, mapper = scenes_for_training(flights, read_sizes(job), job.runner), Mapper(job, flights, checking)
         model, figures, held_out = learn_from_harvest(scenes, observed, job.integer("FOLDS"), training)
         job.outputs.model(model)
-        figures |= mapper.write(model, scenes, mapping, whole_map=True, extra={"held_out": held_out})
+        figures |= mapper.write(
+            model, scenes, mapping, whole_map=True, extra={"weighed": observed.values, "held_out": held_out}
+        )
         job.outputs.report("harvest", figures)

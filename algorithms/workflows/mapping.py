@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...core.errors import listed
 from ...core.flight_names import date_in
 from ...core.learning.estimator import Estimator
 from ...core.recipes.model import Model
@@ -37,6 +38,8 @@ class Mapper:
             self.plots = job.layer("PLOTS").read(flights[-1].mosaic.grid.crs)
             named = named_flights(job, self.plots, required=False)
             self._on_flight = on_flights(self.plots.polygons, named, flights, self.plots.layer.label, runner)
+            if idle := [flight.name for flight, found in zip(flights, self._on_flight) if not found.any()]:
+                job.runner.warn(f"No plot lies on {listed(idle)}, or is of that flight by its flight column.")
         elif job.outputs.wants("OUTPUT_PLOTS"):
             job.runner.info("No plots were given, so there are no plot figures.")
             job.outputs.skip("OUTPUT_PLOTS")
@@ -72,7 +75,7 @@ class Mapper:
                 name: column[rows] for name, column in (extra or {}).items()
             }
             figures["plots"] = {"plot": _plot_names(plots)[rows], **table}
-            self._write_plots(plots.take(rows), table)
+            self._write_plots(plots.take(rows), table, calibration)
         if wants_map and not only_plots:
             mapped = apply_model(model, scenes[last], None, path, mapping)
         if mapped is not None and outputs.wants("OUTPUT_REPORT"):
@@ -112,14 +115,16 @@ class Mapper:
             table = Table({name: column for name, column in table.items() if name != "date"})
         return np.concatenate(rows), table, mapped
 
-    def _write_plots(self, rows: Rows, table: Table) -> None:
-        warn_of_empty_plots(self.job, rows.layer, np.ma.getmaskarray(table["outside_training"]))
+    def _write_plots(self, rows: Rows, table: Table, calibration: Estimator | None) -> None:
+        warn_of_empty_plots(self.job, rows.layer, table.get("mapped", ~np.ma.getmaskarray(table["outside_training"])))
         if strange := int(np.ma.filled(table["outside_training"], False).sum()):
             self.job.runner.warn(
                 f"{strange} of the {table.rows} plots are unlike what was trained on: see outside_training."
             )
         if self.job.outputs.wants("OUTPUT_PLOTS"):
-            self.job.outputs.sink("OUTPUT_PLOTS", plot_style(self.job, "OUTPUT_PLOTS", table)).extend(rows, table)
+            self.job.outputs.sink("OUTPUT_PLOTS", plot_style(self.job, "OUTPUT_PLOTS", table, calibration)).extend(
+                rows, table
+            )
 
 
 def _map_style(model: Model) -> styles.Style:

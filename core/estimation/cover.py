@@ -19,6 +19,9 @@ from ..zones.polygons import Polygons
 from ..zones.rasterising import PolygonZones
 from ..zones.summary import measure_zones
 
+# Below this, the mapped part may not stand for the plot.
+WELL_MAPPED = 0.8
+
 
 @dataclass(frozen=True)
 class Cover:

@@ -88,7 +88,7 @@ def flights_of_layers(layers: Sequence[str], columns: Sequence[Sequence[object]]
     layers_of: dict[tuple[int, str], set[str]] = defaultdict(set)
     for plot, cell, layer in zip(plots.codes.tolist(), cells, by_layer):
         layers_of[plot, cell].add(layer)
-    if any(len(found) > 1 for (plot, _), found in layers_of.items() if plot >= 0):
-        cells = by_layer
+    clashing = {cell for (plot, cell), found in layers_of.items() if plot >= 0 and len(found) > 1}
+    cells = [layer if cell in clashing else cell for cell, layer in zip(cells, by_layer)]
     places = {name: place for place, name in enumerate(dict.fromkeys(cells))}
     return Categories(list(places), np.array([places[cell] for cell in cells]), {})

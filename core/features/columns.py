@@ -47,3 +47,15 @@ def likely_features(columns: Sequence[str], has_geometry: bool) -> list[str]:
     if has_geometry and any(map(is_from_pixels, allowed)):
         return [column for column in allowed if is_from_pixels(column) or is_shape(column)]
     return allowed
+
+
+def outdated_columns(old: Sequence[str], new: Sequence[str]) -> list[str]:
+    """What an earlier map said of some plots, which would otherwise pass for the new map's figures."""
+    if not (
+        {"mapped", "flight"} & set(new) and {"mapped", "outside_training", short_name("outside_training")} & set(old)
+    ):
+        return []
+    results = (
+        r"(area|cover|share|prob|ar|cv|sh)_.*|flight|date|mapped|confidence|prediction|lower|upper|held_out|outside.*"
+    )
+    return [name for name in old if re.fullmatch(results, name)]

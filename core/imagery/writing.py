@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from osgeo import gdal, gdal_array
 
 from ..classes import Colour
+from ..errors import SwardMapError
 from ..runner import Runner
-from ..tiles import TILE_SIZE, Window
+from ..tiles import TILE_SIZE, Lattice, Window
 from .bands import Band
 from .grid import Grid
 from .image import Image
@@ -62,12 +66,39 @@ def write_tiles(
     path: Path, grid: Grid, layout: Layout, tiles: Iterable[tuple[Window, np.ndarray | None]], runner: Runner
 ) -> None:
     """Each tile is (row, column) or (band, row, column). Tiles that are None or left out are nodata."""
-    dataset = _create(path, grid, layout, runner.resources.threads)
     try:
-        unflushed = 0
-        for window, values in tiles:
-            if values is None:
-                continue
+        _write(path, grid, layout, tiles, runner)
+        _require_whole(path)
+    except _WriteError as error:
+        said = str(error)
+    else:
+        return
+    # Outside the handler, whose traceback would keep the file open, so that Windows could not delete it.
+    raise SwardMapError(f"“{path.name}” could not be written. Check that the disk has room. GDAL says: {said}")
+
+
+class _WriteError(Exception):
+    """From writing, and not from making the tiles."""
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise _WriteError(str(error)) from None
+
+
+def _write(
+    path: Path, grid: Grid, layout: Layout, tiles: Iterable[tuple[Window, np.ndarray | None]], runner: Runner
+) -> None:
+    with _writing():
+        dataset = _create(path, grid, layout, runner.resources.threads)
+    unflushed = 0
+    for window, values in tiles:
+        if values is None:
+            continue
+        with _writing():
             for number, plane in enumerate(values.reshape(-1, *window.shape), 1):
                 dataset.GetRasterBand(number).WriteArray(plane, window.x, window.y)
             unflushed += values.nbytes
@@ -75,12 +106,27 @@ def write_tiles(
             if unflushed > 2**23:
                 dataset.FlushCache()
                 unflushed = 0
+    with _writing():
         dataset.FlushCache()
         if layout.overviews and grid.extent.pixels > OVERVIEWS_ABOVE:
             _add_overviews(dataset, layout, runner)
-    finally:
-        # A traceback would keep the file open, and Windows could then not delete it.
-        del dataset
+
+
+def _require_whole(path: Path) -> None:
+    """GDAL does not always report a block that failed in one of its threads, or as the file was closed."""
+    with _writing():
+        dataset, size = gdal.Open(str(path)), path.stat().st_size
+        for band in map(dataset.GetRasterBand, range(1, dataset.RasterCount + 1)):
+            blocks = Lattice(band.XSize, band.YSize, *band.GetBlockSize())
+            for row, column in product(range(blocks.rows), range(blocks.columns)):
+                start, length = (
+                    int(band.GetMetadataItem(f"BLOCK_{item}_{column}_{row}", "TIFF") or 0)
+                    for item in ("OFFSET", "SIZE")
+                )
+                if not length or start + length > size:
+                    raise _WriteError("a block is missing")
+    if not shutil.disk_usage(path.parent).free:
+        raise _WriteError("the disk is full")
 
 
 def _create(path: Path, grid: Grid, layout: Layout, threads: int) -> gdal.Dataset:

@@ -6,6 +6,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from ..errors import SwardMapError
 from ..features.colour import colour_image, spectral_image, typical_brightness
 from ..features.conditions import other_conditions
@@ -29,6 +31,7 @@ from .recipe import Recipe, RecipeBand, Segmenting
 
 # Mean shift stops at a step that is fixed in raw values, so the default recipe brings every image to one level.
 LEVEL = 100.0
+TALLEST_CANOPY = 8.0
 
 
 class Choices(NamedTuple):
@@ -92,6 +95,15 @@ class Scene:
             raise SwardMapError(f"The model uses canopy height. Give that of “{mosaic.name}” in HEIGHT.")
         if height is not None and not recipe.uses_height:
             runner.info("The model was trained without canopy height, so HEIGHT is not used.")
+        if (
+            height is not None
+            and recipe.uses_height
+            and abs(typical := np.median(height.sample(20_000))) > TALLEST_CANOPY
+        ):
+            raise SwardMapError(
+                f"The median of “{height.name}” is {typical:.3g}, so it is no canopy height in metres. Make one from "
+                "the surface model with “Canopy height”."
+            )
         spectral = match_image(recipe, mosaic, runner)
         return Scene(recipe, spectral, align(height, spectral.grid) if height and recipe.uses_height else None)
 

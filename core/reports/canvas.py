@@ -7,6 +7,7 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from ..classes import class_colours
@@ -47,5 +48,7 @@ def legend(axes: Any, marks: Sequence[Any], names: Iterable[str], title: str | N
 def as_address(figure: Figure) -> str:
     """The figure as the source of an image. It is SVG, so it stays sharp in a paper."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
+    # Otherwise its ids are random, and the same run gives another page.
+    with rc_context({"svg.hashsalt": "swardmap"}):
+        figure.savefig(buffer, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()

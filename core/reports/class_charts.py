@@ -51,8 +51,13 @@ def components(report: Mapping[str, Any], arrows: int = 8) -> str:
     loadings = {name: np.array(values[:2]) for name, values in report["loadings"].items()}
     longest = sorted(loadings, key=lambda name: -np.hypot(*loadings[name]))[:arrows]
     reach = np.percentile(np.hypot(*np.vstack(list(scores.values())).T), 95) / np.hypot(*loadings[longest[0]])
+    labelled: list[np.ndarray] = []
     for name in longest:
-        tip = reach * loadings[name]
+        tip, direction = reach * loadings[name], loadings[name] / (np.hypot(*loadings[name]) or 1)
+        # Labels less than ten degrees apart would overprint each other.
+        if any(direction @ other > 0.985 for other in labelled):
+            continue
+        labelled.append(direction)
         axes.plot([0, tip[0]], [0, tip[1]], color=MUTED, linewidth=0.8)
         angle = np.degrees(np.arctan(tip[1] / (tip[0] or 1e-9)))
         style = {"rotation_mode": "anchor", "transform_rotates_text": True, "va": "center", "fontsize": 7}

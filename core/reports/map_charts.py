@@ -22,6 +22,7 @@ def map_picture(figures: Mapping[str, Any]) -> str:
     figure, axes = new_chart(8.6, float(np.clip(7 * height / width + 0.5, 2, 8)))
     picture = imread(io.BytesIO(base64.b64decode(figures["picture"].partition(",")[2])))
     axes.imshow(picture, extent=(0, width, height, 0), interpolation="none")
+    axes.add_collection(LineCollection(figures["outlines"], colors="white", linewidths=1.4))
     axes.add_collection(LineCollection(figures["outlines"], colors=INK, linewidths=0.6))
     below = height + 0.03 * max(width, height)
     if figures["pixel_size"]:

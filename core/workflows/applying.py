@@ -111,6 +111,10 @@ class _Predict:
         # The size of a segment follows what lies around it, not the light or the species.
         judged = np.array([not is_shape(name) for name in names])
         unfamiliar = (self.estimator.outside(features) & judged).sum(axis=1) > UNFAMILIAR_FEATURES * judged.sum()
+        if "height_mean" in names:
+            # One layer among many features, which can be wrong or missing by itself.
+            low, high = self.estimator.ranges[:, names.index("height_mean")]
+            unfamiliar |= ~(np.abs(table["height_mean"] - (low + high) / 2) <= high - low + 0.02)
         doubt = np.nan_to_num(100 * probabilities.max(axis=1)).clip(0, 100).round() + UNFAMILIAR * unfamiliar
         if self.plant_threshold is None:
             return Table({"value": probabilities.argmax(axis=1), "doubt": doubt})

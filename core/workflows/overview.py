@@ -41,7 +41,11 @@ def map_figure(mapped: Mapped, plots: Polygons | None, only_plots: bool) -> dict
         return {**figure, "picture": as_png(picture), "legend": dict(zip(model.estimator.outputs, colours))}
     high = 1.0 if model.task == "share" else float(np.nanpercentile(values, 99.5)) or 1.0
     picture = colormaps["viridis"](np.ma.masked_invalid(values) / high, bytes=True)
-    return {**figure, "picture": as_png(picture), "ramp": {"title": model.target, "high": high}}
+    return {
+        **figure,
+        "picture": as_png(picture),
+        "ramp": {"title": f"Share of {model.target}" if model.task == "share" else model.target, "high": high},
+    }
 
 
 def least_sure_places(mapped: Mapped, runner: Runner) -> list[dict[str, float]]:

@@ -112,9 +112,10 @@ class Polygons:
         return np.bincount(owners, self._signed_ring_areas * self.ring_signs, len(self)).astype(np.float64)
 
     @property
-    def is_staircase(self) -> np.ndarray:
-        """Whether every edge runs along an axis, as in the outline of pixels."""
-        return _staircases(self.points, self.first_point, self.first_ring)
+    def is_pixel_outline(self) -> np.ndarray:
+        """Whether it has one part, and every edge runs along an axis."""
+        parts = np.diff(starts_of(~self.is_hole)[self.first_ring])
+        return np.asarray(_staircases(self.points, self.first_point, self.first_ring) & (parts <= 1))
 
 
 @inlined
