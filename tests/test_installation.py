@@ -137,12 +137,20 @@ def test_the_check_runs_without_the_packages(tmp_path):
     assert "it lacks scipy, numba, scikit-learn, matplotlib, jinja2" in done.stdout
 
 
-def test_nothing_is_left_to_compile(tmp_path):
+def test_a_new_process_has_nothing_left_to_compile(tmp_path):
     assert run("checkinstallation")["READY"]
-    environment, inputs = profile_with_plugin(tmp_path), {**field(tmp_path), "CLASS_FIELD": "class"}
-    # In a new process, which has only what was kept.
-    done = in_batch(environment, "mapspecies", **inputs, FOLDS=2, OUTPUT_PLOTS=tmp_path / "cover.gpkg")
-    assert done.returncode == 0, done.stderr
+    inputs = {**field(tmp_path), "CLASS_FIELD": "class", "FOLDS": 2, "OUTPUT_PLOTS": "TEMPORARY_OUTPUT"}
+    # Not in qgis_process, which would see the plugin under another path, and so with another cache.
+    script = (
+        "import conftest, support; log = support.Log();"
+        f"[support.run(tool, log, **{inputs}) for tool in ('mapspecies', 'cloverfraction')];"
+        "print(log.text, flush=True)"
+    )
+    paths = os.pathsep.join([str(ROOT / "tests"), str(ROOT / "tools"), os.environ.get("PYTHONPATH", "")])
+    done = subprocess.run(
+        [sys.executable, "-c", script], env={**os.environ, "PYTHONPATH": paths}, capture_output=True, text=True
+    )
+    assert "The bands of" in done.stdout, done.stderr
     assert "Compil" not in done.stdout
 
 
