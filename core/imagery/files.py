@@ -8,8 +8,9 @@ import numpy as np
 from osgeo import gdal
 
 from ..errors import SwardMapError
-from ..runner import block_cache, checkpoint
+from ..runner import block_cache, checkpoint, scratch_folder
 from ..tiles import Lattice, Window
+from .strips import WIDE, SpilledBlock
 
 # Files write the lowest float32 with various roundings, which then differ from their nodata tag.
 LARGEST_VALUE = 3.39e38
@@ -68,30 +69,53 @@ class FileSource:
         numbers = [*(band.number for band in self.bands), *self.alphas]
         layers = (self.path, *numbers, self.has_mask)
         stored = np.empty((len(numbers) + self.has_mask, *window.shape), self.dtype)
+        cache, folder = block_cache(), scratch_folder()
+        # Strips that left the cache would be decoded again for every tile in their row.
+        size = self.blocks.extent.pixels * len(stored) * stored.itemsize
+        spill_to = folder if self._in_wide_strips and not cache.admits(layers, size) else None
         opened: list[gdal.Dataset] = []
 
-        def decode(key: tuple[object, int]) -> np.ndarray:
+        def load(key: tuple[object, int]) -> np.ndarray | SpilledBlock:
             checkpoint()
             if not opened:
                 opened.append(open_dataset(self.path))
-            block = self.blocks[key[1]]
-            values = np.empty((len(stored), *block.shape), self.dtype)
-            try:
-                target = values[: len(numbers)] if len(numbers) > 1 else values[0]
-                opened[0].ReadAsArray(*block, buf_obj=target, band_list=numbers)
-                if self.has_mask:
-                    values[-1] = opened[0].GetRasterBand(numbers[0]).GetMaskBand().ReadAsArray(*block) > 0
-            except RuntimeError as error:
-                raise SwardMapError(
-                    f"“{self.path}” is damaged or incomplete. Copy or export it again. GDAL says: {error}"
-                ) from error
-            return values
+            values = self._decode(opened[0], numbers, self.blocks[key[1]])
+            return SpilledBlock(values, spill_to) if spill_to else values
 
         keys = [(layers, block) for block in self.blocks.touching(window)]
-        for (_, block), values in block_cache().fetch(keys, decode):
-            part = window.within(self.blocks[block])
-            stored[(..., *part.slices(window))] = values[(..., *part.slices(self.blocks[block]))]
+        for (_, number), values in (cache.on_disk(spill_to) if spill_to else cache).fetch(keys, load):
+            block = self.blocks[number]
+            part = window.within(block)
+            rows, columns = part.slices(block)
+            cut = values[..., columns] if isinstance(values, np.ndarray) else values.columns(part.x, part.right)
+            stored[(..., *part.slices(window))] = cut[:, rows]
         return stored
+
+    @property
+    def _in_wide_strips(self) -> bool:
+        return self.blocks.columns == 1 and self.blocks.width > WIDE
+
+    def _decode(self, dataset: gdal.Dataset, numbers: list[int], block: Window) -> np.ndarray:
+        values = np.empty((len(numbers) + self.has_mask, *block.shape), self.dtype)
+        bands = [dataset.GetRasterBand(number) for number in numbers]
+        gdal.ErrorReset()
+        try:
+            target = values[: len(numbers)] if len(numbers) > 1 else values[0]
+            dataset.ReadAsArray(*block, buf_obj=target, band_list=numbers)
+            # Older versions of GDAL only warn, and fill the rest with grey.
+            if "Premature end of JPEG" in gdal.GetLastErrorMsg():
+                raise RuntimeError("the JPEG data end early.")
+            if self.has_mask:
+                values[-1] = bands[0].GetMaskBand().ReadAsArray(*block) > 0
+            if self._in_wide_strips:
+                # GDAL would keep its own copy of a whole row of tiles. Flushing the dataset would rewind a JPEG.
+                for band in bands:
+                    band.FlushCache()
+        except RuntimeError as error:
+            raise SwardMapError(
+                f"“{self.path}” is damaged or incomplete. Copy or export it again. GDAL says: {error}"
+            ) from error
+        return values
 
 
 def _gaps(plane: np.ndarray, nodata: Ranges) -> np.ndarray | None:
@@ -107,15 +131,3 @@ def open_dataset(path: str) -> gdal.Dataset:
         return gdal.Open(path)
     except RuntimeError as error:
         raise SwardMapError(f"“{path}” cannot be opened as a raster. GDAL says: {error}") from error
-
-
-def blocks_of(dataset: gdal.Dataset) -> Lattice:
-    """Whole blocks of the file, grouped so that each is worth a call to GDAL and none is decoded twice."""
-    width, height = dataset.GetRasterBand(1).GetBlockSize()
-    if width < dataset.RasterXSize:
-        width, height = width * max(1, 256 // width), height * max(1, 256 // height)
-    else:
-        rows = max(1, 2**18 // width)
-        # GDAL cuts a file that is one single strip into rows by itself.
-        height = rows if height > 4 * rows and height >= dataset.RasterYSize else height * max(1, rows // height)
-    return Lattice(dataset.RasterXSize, dataset.RasterYSize, width, height)

@@ -27,8 +27,9 @@ def as_height(image: Image) -> Image:
     """A raster of heights, as the band `height`."""
     source = image.source
     grey_picture = isinstance(source, FileSource) and source.dtype == "uint8" and bool(source.alphas)
-    if len(image.bands) != 1 or grey_picture:
-        content = f"{len(image.bands)} bands" if len(image.bands) != 1 else "8-bit greys and an alpha band"
+    if len(image.bands) != 1 or grey_picture or image.paletted:
+        single = "a colour palette" if image.paletted else "8-bit greys and an alpha band"
+        content = f"{len(image.bands)} bands" if len(image.bands) != 1 else single
         raise SwardMapError(
             f"“{image.name}” has {content}, so it is a picture and does not hold heights. Export "
             "the elevation model with its raw values, not as a rendered image."

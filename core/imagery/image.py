@@ -36,6 +36,8 @@ class Image:
     grid: Grid
     bands: tuple[Band, ...]
     source: Source
+    # Whether the values are places in a colour table, as in a class map or a GIF.
+    paletted: bool = False
 
     def read(self, window: Window) -> np.ndarray:
         """float32 values as (band, row, column). Invalid pixels, and any outside the image, are NaN."""
@@ -64,6 +66,11 @@ class Image:
     def require(self, roles: Sequence[str], purpose: str) -> list[int]:
         found = [self.find(role) for role in roles]
         missing = [role for role, position in zip(roles, found) if position is None]
+        if missing and self.paletted:
+            raise SwardMapError(
+                f"{purpose} needs colour bands, and “{self.name}” holds the numbers of a palette. "
+                "Expand it with GDAL's “PCT to RGB”."
+            )
         if missing:
             raise SwardMapError(
                 f"{purpose} needs a {' and a '.join(missing)} band, which “{self.name}” lacks. "

@@ -13,9 +13,10 @@ from osgeo import gdal, gdal_array
 from ..errors import SwardMapError
 from . import bands as naming
 from .bands import COLOURS, ROLES, SPECTRAL_ROLES, USUAL_WAVELENGTH, Band
-from .files import LARGEST_VALUE, FileSource, Ranges, StoredBand, blocks_of, open_dataset
+from .files import LARGEST_VALUE, FileSource, Ranges, StoredBand, open_dataset
 from .grid import Grid
 from .image import Image, named_uniquely
+from .strips import blocks_of
 
 MOST_BANDS = 500
 _INTERPRETED = {"Red": "red", "Green": "green", "Blue": "blue", "RedEdge": "rededge", "NIR": "nir"}
@@ -57,37 +58,52 @@ def open_image(path: str, overrides: Overrides | None = None) -> Image:
             "Save the bands you need with GDAL's “Rearrange bands”."
         )
     stored = {number: dataset.GetRasterBand(number) for number in range(1, dataset.RasterCount + 1)}
-    described = _describe(stored, overrides.roles, Path(path).stem)
+    described = _describe(stored, overrides.roles, (Path(path).stem, name))
     data = {number: band for number, band in described.items() if band.role != "alpha"}
     dtype = np.result_type(*(gdal_array.GDALTypeCodeToNumericTypeCode(band.DataType) for band in stored.values()))
     if not data or dtype.kind == "c":
         raise SwardMapError(f"“{name}” has no band of real numbers besides alpha. Choose the mosaic itself.")
     plain_colour = sorted(str(band.role) for band in data.values()) == sorted(COLOURS)
     readings = [_reading(number, stored[number], band, dtype, overrides) for number, band in data.items()]
+    first = stored[next(iter(data))]
     source = FileSource(
         path,
-        blocks_of(dataset),
+        blocks_of(dataset, len(stored) * dtype.itemsize),
         tuple(readings),
         alphas=tuple(number for number in described if number not in data),
-        has_mask=stored[next(iter(data))].GetMaskFlags() == gdal.GMF_PER_DATASET,
+        has_mask=first.GetMaskFlags() & (gdal.GMF_PER_DATASET | gdal.GMF_ALPHA) == gdal.GMF_PER_DATASET,
         dtype=dtype.name,
-        nodata_needs_all_bands=dtype == np.uint8 or (plain_colour and dtype.kind != "f"),
+        nodata_needs_all_bands=dtype == np.uint8 or (plain_colour and dtype.kind == "u"),
     )
     bands = [
         _with_scale(band, stored[reading.number], reading, plain_colour, overrides.value_scale)
         for band, reading in zip(data.values(), readings)
     ]
-    # QGIS draws a picture without georeferencing downwards from the origin.
-    transform = dataset.GetGeoTransform(can_return_null=True) or (0, 1, 0, 0, 0, -1)
     crs = dataset.GetProjection() if overrides.crs is None else overrides.crs
-    grid = Grid(dataset.RasterXSize, dataset.RasterYSize, tuple(transform), crs)
-    image = Image(name, grid, named_uniquely(bands), source)
+    grid = Grid(dataset.RasterXSize, dataset.RasterYSize, _transform(dataset, name), crs)
+    image = Image(name, grid, named_uniquely(bands), source, paletted=first.GetColorTable() is not None)
     in_floats = dtype.kind == "f" or any(reading.scale != 1 for reading in readings)
-    return _with_observed_scale(image, plain_colour) if in_floats else image
+    # Our own files state every scale that was known, so stacking must not turn a question into a guess.
+    ours = first.GetMetadataItem("SWARDMAP_ROLE") is not None
+    return _with_observed_scale(image, plain_colour, may_be_picture=not ours) if in_floats else image
 
 
-def _describe(stored: Mapping[int, gdal.Band], given: Mapping[int, str], stem: str) -> dict[int, Band]:
-    """Roles from BANDS, else descriptions and wavelengths, else colour interpretation, else the file's name."""
+def _transform(dataset: gdal.Dataset, name: str) -> tuple[float, ...]:
+    transform = dataset.GetGeoTransform(can_return_null=True)
+    if transform is None and (dataset.GetGCPCount() or dataset.GetMetadata("RPC")):
+        raise SwardMapError(
+            f"“{name}” is placed only by control points or a sensor model, so its pixels lie on no grid. "
+            "Put it on one with GDAL's “Warp (reproject)”."
+        )
+    # QGIS draws a picture without georeferencing downwards from the origin.
+    _, a, b, _, c, d = transform = tuple(transform or (0, 1, 0, 0, 0, -1))
+    if not np.isfinite(transform).all() or a * d == b * c:
+        raise SwardMapError(f"The pixels of “{name}” have no size. Check its world file, or export it again.")
+    return transform
+
+
+def _describe(stored: Mapping[int, gdal.Band], given: Mapping[int, str], titles: Sequence[str]) -> dict[int, Band]:
+    """Roles from BANDS, else descriptions and wavelengths, else colour tags, else the file's or layer's name."""
     bands = {number: _from_metadata(band) for number, band in stored.items()}
     # GDAL tags any three 8-bit bands as colour, so the tags count only when nothing better is there.
     trust_tags = not any(band.role in SPECTRAL_ROLES for band in bands.values())
@@ -104,7 +120,8 @@ def _describe(stored: Mapping[int, gdal.Band], given: Mapping[int, str], stem: s
             bands[number] = replace(band, role=_INTERPRETED.get(tag))
     data = [number for number, band in bands.items() if band.role != "alpha"]
     if len(data) == 1 and bands[data[0]].role is None and naming.is_generic(bands[data[0]].name):
-        name, role, wavelength = naming.read_file_name(stem)
+        readings = [naming.read_file_name(title) for title in titles]
+        name, role, wavelength = next((reading for reading in readings if reading[1]), readings[0])
         if role != "alpha":
             bands[data[0]] = Band(bands[data[0]].name or name, role, wavelength)
     return {number: replace(band, name=band.name or band.role or f"band{number}") for number, band in bands.items()}
@@ -151,7 +168,7 @@ def _with_scale(
 ) -> Band:
     as_stored = (reading.scale, reading.offset) == (1, 0)
     full_scale = _number(stored.GetMetadataItem("SWARDMAP_FULL_SCALE")) if as_stored else None
-    if value_scale and reading.measured:
+    if value_scale and reading.measured and band.role != "thermal":
         full_scale = 1.0
     elif full_scale is None and as_stored and stored.DataType == gdal.GDT_Byte:
         full_scale = 255.0
@@ -161,7 +178,7 @@ def _with_scale(
     return replace(band, full_scale=full_scale, small_integers=small)
 
 
-def _with_observed_scale(image: Image, plain_colour: bool) -> Image:
+def _with_observed_scale(image: Image, plain_colour: bool, may_be_picture: bool) -> Image:
     """Floats that stay near 0–1 are reflectance. Larger ones are known only in a plain colour picture."""
     unknown = [i for i, band in enumerate(image.bands) if band.role in USUAL_WAVELENGTH and not band.full_scale]
     if not unknown:
@@ -170,7 +187,7 @@ def _with_observed_scale(image: Image, plain_colour: bool) -> Image:
     full_scale = None
     if brightest <= 2:
         full_scale = 1.0
-    elif plain_colour or (brightest <= 255 and image.find("nir") is None):
+    elif may_be_picture and (plain_colour or (brightest <= 255 and image.find("nir") is None)):
         full_scale = 255.0 if brightest <= 255 else 65535.0
     bands = [replace(band, full_scale=full_scale) if i in unknown else band for i, band in enumerate(image.bands)]
     return replace(image, bands=tuple(bands))
