@@ -9,8 +9,9 @@ from sklearn.preprocessing import scale
 from support import box, column, made, metrics, vector
 from swardmap.core.learning.affine import Scaling
 from swardmap.core.learning.boosting import _bin, from_boosting
-from swardmap.core.learning.linear import from_logistic
+from swardmap.core.learning.linear import PENALTY, fit_logistic
 from swardmap.core.learning.methods import CLASSIFIERS
+from swardmap.core.learning.samples import Samples
 
 
 @pytest.mark.parametrize("present", [[0, 1, 2], [0, 2]])
@@ -19,14 +20,20 @@ def test_saved_predictors_equal_scikit_learn(present):
     features = (random.normal(size=(600, 5)) * [1, 10, 100, 0.1, 1] + 50).astype(np.float32)
     classes = np.array(present)[(features[:, 0] + random.normal(size=600)).astype(int) % len(present)]
     scaling, (edges, binned) = Scaling.of(features), _bin(features)
-    logistic = LogisticRegression().fit(scaling(features), classes)
+    weights = random.uniform(0.5, 2, 600)
+    # With two classes scikit-learn scores only one, which halves the penalty.
+    strength = (2 if len(present) == 2 else 1) / (PENALTY * weights.sum())
+    logistic = LogisticRegression(C=strength, tol=1e-10).fit(scaling(features), classes, weights)
     boosting = HistGradientBoostingClassifier(max_iter=12).fit(binned, classes)
     for ours, theirs in (
-        (from_logistic(logistic, scaling, 3), logistic.predict_proba(scaling(features))),
+        (
+            fit_logistic(Samples(features, classes, 3, classes, weights), 1e-9),
+            logistic.predict_proba(scaling(features)),
+        ),
         (from_boosting(boosting, edges, 3), boosting.predict_proba(binned)),
     ):
         ours.predictor.check(5, 3)
-        np.testing.assert_allclose(ours.predictor.predict(features)[:, present], theirs, atol=1e-9)
+        np.testing.assert_allclose(ours.predictor.predict(features)[:, present], theirs, atol=1e-5)
 
 
 def table(tmp_path, features, labels, **more):

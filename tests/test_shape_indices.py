@@ -72,3 +72,8 @@ def test_the_diameter_is_the_longest_chord(tmp_path):
 def test_a_polygon_without_area_has_no_measures(tmp_path):
     rows = records(made("shapeindices", INPUT=vector(tmp_path / "p.gpkg", [box(0, 0, 3, 0), None]), WIDTHS=True))
     assert [{row[name] for name in SAGA} for row in rows] == [{None}, {None}]
+
+
+def test_a_temporary_layer_without_a_crs_stays_in_map_units(tmp_path):
+    first = made("shapeindices", INPUT=vector(tmp_path / "p.gpkg", ["POLYGON((0 0,4 0,4 2,0 2,0 0))"], crs=None))
+    assert [row["area"] for row in records(made("shapeindices", INPUT=first))] == [8]

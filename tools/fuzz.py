@@ -37,12 +37,12 @@ def formula_case(chance: random.Random, _: Path) -> None:
     from swardmap.core.imagery.indices import index_image
 
     class Ramp:
-        def read(self, _: object) -> Any:
+        def read(self, window: object) -> Any:
             return np.arange(12, dtype=np.float32).reshape(3, 2, 2)
 
     image = Image("ramp", Grid(2, 2, (0, 1, 0, 0, 0, -1)), tuple(Band(name, name) for name in COLOURS), Ramp())
     words = ["(", "green", "-", "red", ")", "/", "max(", "b1", ",", "2", ")"]
-    for _ in range(chance.randint(1, 4)):
+    for _change in range(chance.randint(1, 4)):
         place = chance.randrange(len(words))
         words[place : place + chance.randint(0, 1)] = [chance.choice(WORDS)]
     index_image(image, [], "".join(words)).read(image.grid.extent)

@@ -131,6 +131,9 @@ class Outputs:
         sink, self.results[name] = self._algorithm.parameterAsSink(
             self._parameters, name, self._context, fields, geometry_type, crs
         )
+        if not crs.isValid() and self.destinations[name].kind == "memory":
+            # QGIS 3.22 would take it for degrees.
+            self._context.getMapLayer(self.results[name]).setCrs(crs)
         return sink
 
     def commit(self) -> dict[str, Any]:

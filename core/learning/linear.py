@@ -1,10 +1,15 @@
-"""Regularised logistic regression. It cannot memorise one day's colours, so it carries over well."""
+"""Regularised logistic regression. It cannot memorise one day's colours, so it carries over well.
+
+It is fitted here, because scikit-learn's parameter for the penalty changes its name and meaning between versions.
+"""
 
 from __future__ import annotations
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 
+from ..runner import checkpoint
 from .affine import Scaling
 from .composites import NEVER, Softmax
 from .samples import Fitted, Samples, SingleTask, as_shares
@@ -15,17 +20,29 @@ PENALTY = 0.003
 
 class Logistic(SingleTask):
     def fit_here(self, samples: Samples) -> Fitted:
-        samples = samples.balanced()
-        scaling = Scaling.of(samples.features, samples.weights)
-        fitted = LogisticRegression(C=1 / (PENALTY * len(samples)), max_iter=500, tol=1e-3 / 4)
-        fitted.fit(scaling(samples.features), samples.targets, samples.weights)
-        return from_logistic(fitted, scaling, samples.class_count)
+        return fit_logistic(samples.balanced())
 
 
-def from_logistic(fitted: LogisticRegression, scaling: Scaling, class_count: int) -> Fitted:
-    weights, intercepts = np.zeros((class_count, len(scaling.means))), np.full(class_count, NEVER)
-    intercepts[fitted.classes_] = 0
-    # With two classes, scikit-learn scores only the second.
-    scored = fitted.classes_[-len(fitted.coef_) :]
-    weights[scored], intercepts[scored] = fitted.coef_, fitted.intercept_
-    return Fitted(Softmax((scaling.folded_into(weights, intercepts),)), as_shares(np.abs(weights).sum(axis=0)))
+def fit_logistic(samples: Samples, tolerance: float = 2.5e-4) -> Fitted:
+    scaling = Scaling.of(samples.features, samples.weights)
+    present, targets = np.unique(samples.targets, return_inverse=True)
+    scaled, shares = scaling(samples.features), samples.weights / samples.weights.sum()
+    wanted = np.eye(len(present))[:, targets] * shares
+
+    def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        checkpoint()
+        intercepts, weights = np.hsplit(flat.reshape(len(present), -1), [1])
+        logs = log_softmax(weights @ scaled.T + intercepts, axis=0)
+        errors = np.exp(logs) * shares - wanted
+        gradient = np.column_stack([errors.sum(axis=1), errors @ scaled + PENALTY * weights])
+        return PENALTY / 2 * np.sum(weights**2) - np.sum(wanted * logs), gradient.ravel()
+
+    start, options = np.zeros(len(present) * (scaled.shape[1] + 1)), {"maxiter": 500, "gtol": tolerance, "ftol": 0}
+    found = np.zeros((samples.class_count, scaled.shape[1] + 1))
+    found[:, 0] = NEVER
+    found[present] = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x.reshape(
+        len(present), -1
+    )
+    return Fitted(
+        Softmax((scaling.folded_into(found[:, 1:], found[:, 0]),)), as_shares(np.abs(found[:, 1:]).sum(axis=0))
+    )
