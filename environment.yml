@@ -10,9 +10,12 @@ dependencies:
   - numba
   - scikit-learn
   - scipy
+  # Optional for the plugin
+  - distributed
   # Tests, and the reference implementations they compare with
   - hypothesis
   - pytest
+  - setuptools
   - pytest-xdist
   - scikit-image
   - shapely

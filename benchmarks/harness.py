@@ -19,6 +19,7 @@ from standalone import ROOT, profile_with_plugin, qgis_process, start_qgis
 
 WORK = ROOT / "build" / "benchmarks"
 BENCHMARKS: dict[str, Callable[[], None]] = {}
+LONG: set[str] = set()
 REPEATS = 3
 
 
@@ -33,6 +34,12 @@ def benchmark(function: Callable[[], None]) -> Callable[[], None]:
     return function
 
 
+def long_benchmark(function: Callable[[], None]) -> Callable[[], None]:
+    """Runs only when it is named."""
+    LONG.add(function.__name__)
+    return benchmark(function)
+
+
 def main(names: Sequence[str]) -> None:
     if unknown := set(names) - set(BENCHMARKS):
         sys.exit(f"No benchmark {', '.join(unknown)}. There are: {' '.join(BENCHMARKS)}")
@@ -43,21 +50,21 @@ def main(names: Sequence[str]) -> None:
     print(
         f"QGIS {Qgis.version()}, {os.cpu_count()} cores, {platform.machine()}. Seconds; ours are the best of {REPEATS}."
     )
-    for name in names or BENCHMARKS:
+    for name in names or [name for name in BENCHMARKS if name not in LONG]:
         BENCHMARKS[name]()
 
 
 def run(algorithm: str, **parameters: Any) -> dict[str, Any]:
     import processing
 
-    return processing.run(algorithm if ":" in algorithm else f"swardmap:{algorithm}", _plain(parameters))
+    return processing.run(algorithm if ":" in algorithm else f"swardmap:{algorithm}", plain(parameters))
 
 
-def _plain(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    def plain(value: Any) -> Any:
-        return list(map(plain, value)) if isinstance(value, list) else str(value) if isinstance(value, Path) else value
+def plain(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    def text(value: Any) -> Any:
+        return list(map(text, value)) if isinstance(value, list) else str(value) if isinstance(value, Path) else value
 
-    return {name: plain(value) for name, value in parameters.items()}
+    return {name: text(value) for name, value in parameters.items()}
 
 
 def best(work: Callable[[], object], repeats: int = REPEATS) -> Timing:
@@ -89,14 +96,19 @@ def peer(*command: object) -> Timing | None:
     return program(command) if shutil.which(str(command[0]), path="/usr/local/bin:/usr/bin:/bin") else None
 
 
-def in_batch(algorithm: str, parameters: Mapping[str, Any], repeats: int = REPEATS) -> Timing:
+def batch_command(algorithm: str, parameters: Mapping[str, Any]) -> list[str]:
     words = [
         f"{name}={item}"
         for name, value in parameters.items()
         for item in (value if isinstance(value, list) else [value])
     ]
-    command = [qgis_process(), "run", algorithm if ":" in algorithm else f"swardmap:{algorithm}", "--", *words]
-    timings = [program(command, profile_with_plugin(WORK / "profile")) for _ in range(repeats)]
+    return [qgis_process(), "run", algorithm if ":" in algorithm else f"swardmap:{algorithm}", "--", *words]
+
+
+def in_batch(algorithm: str, parameters: Mapping[str, Any], repeats: int = REPEATS) -> Timing:
+    timings = [
+        program(batch_command(algorithm, parameters), profile_with_plugin(WORK / "profile")) for _ in range(repeats)
+    ]
     return min(timings, key=lambda timing: timing.seconds)
 
 
@@ -107,7 +119,7 @@ def in_model(algorithm: str, parameters: Mapping[str, Any], repeats: int = REPEA
     model, child = q.QgsProcessingModelAlgorithm("timed"), q.QgsProcessingModelChildAlgorithm(f"swardmap:{algorithm}")
     child.setChildId("step")
     outputs, finals = {}, {}
-    for name, value in _plain(parameters).items():
+    for name, value in plain(parameters).items():
         if child.algorithm().parameterDefinition(name).isDestination():
             finals[name] = q.QgsProcessingModelOutput(name, name)
             finals[name].setChildOutputName(name)

@@ -21,7 +21,7 @@ import numpy as np
 from numba.core import event
 
 from .folders import cache_folder
-from .runner import current_listener
+from .task_context import current_listener
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

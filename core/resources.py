@@ -20,4 +20,6 @@ class Resources:
     threads: int = field(default_factory=available_threads)
     memory_mb: int = DEFAULT_MEMORY_MB
     scratch: Path | None = None
+    # The address of a Dask scheduler.
+    scheduler: str = ""
     otb_folder: str = ""

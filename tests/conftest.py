@@ -1,6 +1,7 @@
 """Tests run in real QGIS, which starts before numba is imported, as it does for users."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -31,3 +32,13 @@ def trial(tmp_path_factory):
     from support import run
 
     return run("exampledata", OUTPUT=tmp_path_factory.mktemp("trial"))
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    folder = tmp_path / "disk"
+    folder.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", folder], capture_output=True).returncode:
+        pytest.skip("mounting a small disk needs root")
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)

@@ -50,16 +50,6 @@ def test_twenty_kills_leave_whole_outputs(tmp_path):
     assert not list(folder.glob(".swardmap-*"))
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    folder = tmp_path / "disk"
-    folder.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", folder], capture_output=True).returncode:
-        pytest.skip("mounting a small disk needs root")
-    yield folder
-    subprocess.run(["umount", "--lazy", folder], check=True)
-
-
 @pytest.mark.parametrize(
     "output", ["OUTPUT=s.gpkg", "OUTPUT=s.shp", "OUTPUT=s.geojson", "OUTPUT=s.csv", "OUTPUT_LABELS=s.tif"]
 )

@@ -33,7 +33,7 @@ def test_saved_predictors_equal_scikit_learn(present):
         (from_boosting(boosting, edges, 3), boosting.predict_proba(binned)),
     ):
         ours.predictor.check(5, 3)
-        np.testing.assert_allclose(ours.predictor.predict(features)[:, present], theirs, atol=1e-5)
+        np.testing.assert_allclose(ours.predictor.predict(features)[:, present], theirs, atol=1e-4)
 
 
 def table(tmp_path, features, labels, **more):

@@ -43,7 +43,8 @@ from swardmap.core import cache
 from swardmap.core.imagery.files import FileSource
 from swardmap.core.imagery.opening import open_image
 from swardmap.core.resources import Resources
-from swardmap.core.runner import running, scratch_folder
+from swardmap.core.runner import running
+from swardmap.core.task_context import scratch_folder
 from swardmap.core.tiles import Window
 
 TEMPORARY = "TEMPORARY_OUTPUT"

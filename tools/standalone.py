@@ -32,6 +32,7 @@ def start_qgis() -> tuple[Any, Any]:
     profile = tempfile.mkdtemp(prefix="swardmap-profile-")
     atexit.register(shutil.rmtree, profile, ignore_errors=True)
     os.environ["QGIS_CUSTOM_CONFIG_PATH"] = profile
+    os.environ.setdefault("SWARDMAP_SCRATCH", profile)
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from qgis.core import QgsApplication
     from qgis.PyQt.QtCore import QSettings

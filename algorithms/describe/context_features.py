@@ -35,6 +35,7 @@ class ContextFeatures(Algorithm):
     def work(self, job: Job) -> None:
         from ...core.features.colour import colour_image, spectral_image, typical_brightness
         from ...core.features.context import context_measures
+        from ...core.zones.summary import measure_zones
 
         image = job.image("RASTER")
         spectral = spectral_image(image)
@@ -43,4 +44,5 @@ class ContextFeatures(Algorithm):
         typical = (
             (0.4 if image.find("nir") is None else 0.2) * full_scale if full_scale else typical_brightness(spectral)
         )
-        add_measures(job, image, context_measures(colour_image(spectral, typical)), batch=10_000)
+        measures = context_measures(colour_image(spectral, typical))
+        add_measures(job, image, lambda zones, runner: measure_zones(zones, measures, runner), batch=10_000)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Callable
 
 from ..framework import parameters as p
 from ..framework import styles
 
 if TYPE_CHECKING:
     from ...core.imagery.image import Image
-    from ...core.zones.summary import Measure
+    from ...core.runner import Runner
+    from ...core.table import Table
+    from ...core.zones.rasterising import PolygonZones
     from ..framework.job import Job
 
 
@@ -22,19 +23,15 @@ def objects_and_raster() -> list[Any]:
 
 
 def add_measures(
-    job: Job, image: Image, measures: Sequence[Measure], columns: Sequence[str] = (), batch: int | None = None
+    job: Job, image: Image, measure: Callable[[PolygonZones, Runner], Table], batch: int | None = None
 ) -> None:
-    """`columns` gives the new columns another order."""
-    from ...core.table import Table
     from ...core.zones.rasterising import PolygonZones, no_overlap
-    from ...core.zones.summary import measure_zones
 
     layer, sink = job.layer("INPUT"), job.outputs.sink("OUTPUT", styles.outlines())
     any_on_image = False
     for rows, step in layer.batches(job.runner, image.grid.crs, batch):
         zones = PolygonZones(rows.polygons, image.grid)
         any_on_image |= zones.any_on_image
-        table = measure_zones(zones, measures, step)
-        sink.extend(rows, Table({name: table[name] for name in columns or table}))
+        sink.extend(rows, measure(zones, step))
     if not any_on_image:
         raise no_overlap(layer.label, f"“{image.name}”")

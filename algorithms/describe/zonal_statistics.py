@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ...core.features.columns import STATISTICS
@@ -34,7 +35,7 @@ class ZonalStatistics(Algorithm):
         ]
 
     def work(self, job: Job) -> None:
-        from ...core.features.statistics import statistic_columns, statistic_measures
+        from ...core.features.statistics import zonal_statistics
 
-        image, statistics = job.image("RASTER"), job.choices("STATISTICS")
-        add_measures(job, image, statistic_measures(image, statistics), statistic_columns(image, statistics))
+        image = job.image("RASTER")
+        add_measures(job, image, partial(zonal_statistics, image, job.choices("STATISTICS")))

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ...core.progress import Listener
 from ...core.runner import Runner, running
 from . import settings
+from .feedback import Feedback
 from .inputs import Inputs
 from .outputs import Outputs
 
@@ -22,7 +22,7 @@ class Job(Inputs):
 
 @contextmanager
 def started(algorithm: Any, parameters: dict[str, Any], context: Any, feedback: Any) -> Iterator[Job]:
-    with running(_Feedback(feedback), settings.resources()) as runner:
+    with running(Feedback(feedback), settings.resources()) as runner:
         job = Job(algorithm, parameters, context, feedback, runner)
         try:
             job.outputs.reserve()
@@ -32,28 +32,3 @@ def started(algorithm: Any, parameters: dict[str, Any], context: Any, feedback: 
             raise
         finally:
             job.outputs.discard()
-
-
-class _Feedback(Listener):
-    def __init__(self, feedback: Any) -> None:
-        self._feedback = feedback
-        self._said: set[str] = set()
-
-    def advance(self, fraction: float) -> None:
-        self._feedback.setProgress(100 * fraction)
-
-    def info(self, message: str) -> None:
-        if self._is_new(message):
-            self._feedback.pushInfo(message)
-
-    def warn(self, message: str) -> None:
-        if self._is_new(message):
-            self._feedback.pushWarning(message)
-
-    def cancelled(self) -> bool:
-        return bool(self._feedback.isCanceled())
-
-    def _is_new(self, message: str) -> bool:
-        is_new = message not in self._said
-        self._said.add(message)
-        return is_new

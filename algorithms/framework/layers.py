@@ -21,9 +21,10 @@ from qgis.core import (
 
 from ...core.errors import SwardMapError, listed
 from ...core.imagery.crs import same_crs
-from ...core.runner import Runner, checkpoint
+from ...core.runner import Runner
 from ...core.short_names import short_name
 from ...core.table import Table
+from ...core.task_context import checkpoint
 from ...core.values import numbers
 from ...core.zones.polygons import Polygons
 from .compat import plain_value

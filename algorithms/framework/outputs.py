@@ -19,6 +19,7 @@ from .styles import Style, style_on_loading
 from .vector_files import open_file, require_whole, write_failure, write_table
 
 if TYPE_CHECKING:
+    from ...core.imagery.image import Image
     from ...core.recipes.model import Model
     from .sinks import Sink
 
@@ -60,6 +61,14 @@ class Outputs:
         if style is not None:
             self._styles[name] = style
         return self.staging.place_for(self.destinations[name].path)
+
+    def promise_room(self, image: Image, outputs: Mapping[str, float], scratch: float) -> None:
+        """Refuse a run that would not fit. The sizes are in bytes for each valid pixel."""
+        from ...core.imagery.room import promise_room
+
+        on_disk = (name for name in outputs if self.wants(name) and self.destinations[name].kind == "file")
+        needs = [(self.staging.place_for(self.destinations[name].path).parent, outputs[name]) for name in on_disk]
+        promise_room(image, [(self._runner.workspace.folder, scratch), *needs], self._runner)
 
     def folder(self, name: str) -> Path:
         """The folder to write into."""

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from qgis.core import QgsProcessingUtils, QgsSettings
+from qgis.core import QgsSettings
 
 from ...core.errors import SwardMapError
 from ...core.resources import DEFAULT_MEMORY_MB, LEAST_MEMORY_MB, Resources, available_threads
@@ -22,7 +22,9 @@ class Option(NamedTuple):
 THREADS = Option("SWARDMAP_THREADS", "Threads (0 for all)", 0)
 MEMORY = Option("SWARDMAP_MEMORY_MB", "Memory budget (MB)", DEFAULT_MEMORY_MB)
 OTB = Option("SWARDMAP_OTB", "Orfeo ToolBox folder", "", is_folder=True)
-OPTIONS = (THREADS, MEMORY, OTB)
+SCRATCH = Option("SWARDMAP_SCRATCH", "Scratch folder", "", is_folder=True)
+SCHEDULER = Option("SWARDMAP_SCHEDULER", "Dask scheduler address", "")
+OPTIONS = (THREADS, MEMORY, SCRATCH, SCHEDULER, OTB)
 
 
 def register(group: str, icon: Any) -> None:
@@ -54,7 +56,8 @@ def resources() -> Resources:
     return Resources(
         threads=_whole_number(THREADS, 0, 1024) or available_threads(),
         memory_mb=_whole_number(MEMORY, LEAST_MEMORY_MB, 2**30),
-        scratch=Path(QgsProcessingUtils.tempFolder()),
+        scratch=Path(_text(SCRATCH)) if _text(SCRATCH) else None,
+        scheduler=_text(SCHEDULER),
         otb_folder=_text(OTB),
     )
 

@@ -11,9 +11,10 @@ from qgis.core import QgsFeature, QgsFeatureSink, QgsFields, QgsGeometry, QgsWkb
 
 from ...core.errors import SwardMapError, listed
 from ...core.features.columns import REPLACED_PREFIX, outdated_columns
-from ...core.runner import Runner, checkpoint
+from ...core.runner import Runner
 from ...core.short_names import short_name
 from ...core.table import Table, unique_names
+from ...core.task_context import checkpoint
 from .compat import new_field
 from .rasters import crs_of
 from .vector_files import write_failure

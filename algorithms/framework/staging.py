@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
-from qgis.PyQt.QtCore import QLockFile
-
 from ...core.errors import SwardMapError
+from ...core.locks import Claim, delete_if_abandoned
 
 PREFIX = ".swardmap-"
-LOCK = "in use.lock"
 # Files that describe an earlier output, and would be believed about the new one.
 _APPENDED = (".aux.xml", ".ovr", ".msk", "-wal", "-shm", "-journal")
 _OF_A_SHAPEFILE = (".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx")
@@ -20,25 +17,24 @@ _OF_A_SHAPEFILE = (".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx")
 
 class Staging:
     def __init__(self) -> None:
-        self._folders: dict[Path, tuple[Path, QLockFile]] = {}
+        self._folders: dict[Path, Claim] = {}
 
     def place_for(self, destination: Path) -> Path:
         """Where to write what is to become `destination`. Files written beside it move along with it."""
         parent = destination.parent
         if parent not in self._folders:
             parent.mkdir(parents=True, exist_ok=True)
-            _remove_abandoned(parent)
-            folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
-            self._folders[parent] = folder, _lock_of(folder)
-            self._folders[parent][1].tryLock(0)
-            (folder / "new").mkdir()
-        return self._folders[parent][0] / "new" / destination.name
+            for abandoned in parent.glob(f"{PREFIX}*"):
+                delete_if_abandoned(abandoned)
+            self._folders[parent] = Claim(Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent)))
+            (self._folders[parent].folder / "new").mkdir()
+        return self._folders[parent].folder / "new" / destination.name
 
     def commit(self) -> None:
         moves = [
             (staged, parent / staged.name)
-            for parent, (folder, _) in self._folders.items()
-            for staged in sorted((folder / "new").iterdir(), reverse=True)
+            for parent, claim in self._folders.items()
+            for staged in sorted((claim.folder / "new").iterdir(), reverse=True)
         ]
         for staged, destination in moves:
             _require_replaceable(destination)
@@ -52,9 +48,8 @@ class Staging:
             staged.replace(destination)
 
     def discard(self) -> None:
-        for folder, lock in self._folders.values():
-            lock.unlock()
-            shutil.rmtree(folder, ignore_errors=True)
+        for claim in self._folders.values():
+            claim.delete()
 
 
 def _sidecars(path: Path) -> list[Path]:
@@ -71,19 +66,3 @@ def _require_replaceable(path: Path) -> None:
         raise SwardMapError(
             f"“{path}” is in use. Remove it from the project, close it in other programs, or choose another name."
         ) from error
-
-
-def _lock_of(folder: Path) -> QLockFile:
-    lock = QLockFile(str(folder / LOCK))
-    # A lock is then stale only when its process has ended, however long a run takes.
-    lock.setStaleLockTime(0)
-    return lock
-
-
-def _remove_abandoned(parent: Path) -> None:
-    """What a killed run left behind."""
-    for folder in parent.glob(f"{PREFIX}*"):
-        lock = _lock_of(folder)
-        if (folder / "new").is_dir() and lock.tryLock(0):
-            lock.unlock()
-            shutil.rmtree(folder, ignore_errors=True)

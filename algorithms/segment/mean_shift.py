@@ -34,6 +34,7 @@ class MeanShift(Algorithm):
         ]
 
     def work(self, job: Job) -> None:
+        from ...core.imagery import room
         from ...core.segmentation import meanshift
         from ...core.segmentation.engines import expected_segments, segment_with
 
@@ -46,4 +47,5 @@ class MeanShift(Algorithm):
         settings = meanshift.MeanShift(job.integer("SPATIAL_RADIUS"), range_radius, job.integer("MIN_SIZE"))
         if job.outputs.wants("OUTPUT") and image.grid.extent.pixels > MOST_POLYGONS * settings.min_size:
             require_few_enough(expected_segments(image, settings, segmenting.split(0, 1)[0]))
+        job.outputs.promise_room(image, {"OUTPUT_LABELS": room.LABELS}, room.SEGMENTING)
         write_segments(job, segment_with(job.choice("ENGINE"), image, settings, segmenting), writing)

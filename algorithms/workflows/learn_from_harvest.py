@@ -43,11 +43,13 @@ class LearnFromHarvest(Algorithm):
     def work(self, job: Job) -> None:
         from ...core.workflows.flights import scenes_for_training
         from ...core.workflows.harvest import learn_from_harvest
-        from .mapping import Mapper
+        from .mapping import Mapper, mapping_effort
         from .reading import read_flights, read_observed, read_shares, read_sizes
 
-        reading, checking, training, mapping = job.runner.split(1, 1, 40, 30)
         flights = read_flights(job)
+        reading, checking, training, mapping = job.runner.split(
+            0.2, 0.2, 10 * len(flights), mapping_effort(job, flights)
+        )
         rows = job.layer("PLOTS").read(flights[0].mosaic.grid.crs)
         observed = read_observed(job, flights, rows, read_shares(job, rows), reading)
         scenes, mapper = scenes_for_training(flights, read_sizes(job), job.runner), Mapper(job, flights, checking)

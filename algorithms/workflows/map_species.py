@@ -37,11 +37,13 @@ class MapSpecies(Algorithm):
 
     def work(self, job: Job) -> None:
         from ...core.workflows.species import train_species
-        from .mapping import Mapper
+        from .mapping import Mapper, mapping_effort
         from .reading import read_flights, read_sizes, read_teaching
 
-        reading, checking, training, mapping = job.runner.split(1, 1, 40, 30)
         flights = read_flights(job)
+        reading, checking, training, mapping = job.runner.split(
+            0.2, 0.2, 10 * len(flights), mapping_effort(job, flights)
+        )
         teaching, not_vegetation = read_teaching(job, flights, read_sizes(job), reading)
         mapper = Mapper(job, flights, checking)
         model, figures = train_species(teaching, not_vegetation, training)

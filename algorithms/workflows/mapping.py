@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core.errors import listed
 from ...core.flight_names import date_in
+from ...core.imagery import room
 from ...core.learning.estimator import Estimator
 from ...core.recipes.model import Model
 from ...core.recipes.scene import Scene
@@ -19,6 +20,7 @@ from ...core.values import Categories, name_of
 from ...core.workflows.applying import Mapped, apply_model
 from ...core.workflows.flights import Flight, on_flights
 from ...core.workflows.overview import least_sure_places, map_figure
+from ...core.zones.rasterising import masked
 from ..framework import styles
 from ..framework.cover import calibrated, plot_style, warn_of_empty_plots
 from ..framework.layers import Rows
@@ -43,7 +45,18 @@ class Mapper:
         elif job.outputs.wants("OUTPUT_PLOTS"):
             job.runner.info("No plots were given, so there are no plot figures.")
             job.outputs.skip("OUTPUT_PLOTS")
+        self._promise_room()
         self._reporting = job.outputs.wants("OUTPUT_REPORT") or job.outputs.wants("OUTPUT_METRICS")
+
+    def _promise_room(self) -> None:
+        outputs, scratch = self.job.outputs, room.SEGMENTING + room.SHARES
+        if self.plots is None:
+            images = [self.flights[-1].mosaic] * (outputs.wants("OUTPUT_MAP") or outputs.wants("OUTPUT_REPORT"))
+        else:
+            with_plots = (flight for flight, found in zip(self.flights, self._on_flight) if found.any())
+            images = [masked(flight.mosaic, self.plots.polygons) for flight in with_plots]
+        for image in images:
+            outputs.promise_room(image, {"OUTPUT_MAP": room.CLASSES} if image is images[-1] else {}, scratch)
 
     def write(
         self,
@@ -125,6 +138,12 @@ class Mapper:
             self.job.outputs.sink("OUTPUT_PLOTS", plot_style(self.job, "OUTPUT_PLOTS", table, calibration)).extend(
                 rows, table
             )
+
+
+def mapping_effort(job: Job, flights: Sequence[Flight]) -> float:
+    """In seconds, roughly, so that the bar moves as evenly for a whole field as for a trial."""
+    mapped = flights if job.given("PLOTS") else flights[-1:]
+    return sum(flight.mosaic.grid.extent.pixels for flight in mapped) / 2e6
 
 
 def _map_style(model: Model) -> styles.Style:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import SwardMapError
-from ..features.statistics import Medians
+from ..features.medians import zonal_medians
 from ..imagery.bands import Band
 from ..imagery.height import above, lowered
 from ..imagery.image import Image
@@ -19,7 +19,6 @@ from ..runner import Runner
 from ..tiles import Window
 from ..zones.polygons import Polygons
 from ..zones.rasterising import PolygonZones, require_on
-from ..zones.summary import measure_zones
 
 
 def levelled(height: Image, patches: Polygons, label: str, runner: Runner) -> Image:
@@ -55,7 +54,7 @@ def _patch_levels(image: Image, patches: Polygons, label: str, runner: Runner) -
     parts = replace(patches, first_ring=np.append(np.flatnonzero(~patches.is_hole), len(patches.is_hole)))
     bands = tuple(Band(name, None) for name in ("column", "row", "level"))
     located = replace(image, bands=bands, source=_Located(image))
-    columns, rows, levels = measure_zones(PolygonZones(parts, image.grid), [Medians(located)], runner).values()
+    columns, rows, levels = zonal_medians(PolygonZones(parts, image.grid), located, runner).values()
     found = ~np.isnan(levels)
     if not found.any():
         raise SwardMapError(f"No patch of {label} holds a valid height. Draw them where the rasters have data.")

@@ -13,8 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..imagery.image import Image
-from ..runner import MEGABYTE, checkpoint
+from ..runner import MEGABYTE
 from ..table import Table
+from ..task_context import checkpoint
 from ..zones.runs import Runs
 from ..zones.summary import Measure, Records
 from .filters import COARSEST_LEVEL, Field, aligned

@@ -9,20 +9,24 @@ import numpy as np
 
 from ..imagery.image import Image
 from ..kernels import kernel
+from ..runner import Runner
 from ..table import Table
 from ..tiles import TILE_SIZE
+from ..zones.rasterising import PolygonZones
 from ..zones.runs import Runs
-from ..zones.summary import Measure, Records
+from ..zones.summary import Records, measure_zones
+from .medians import zonal_medians
 
 COUNT, MEAN, SQUARES, LEAST, MOST = range(5)
 
 
-def statistic_measures(image: Image, statistics: Sequence[str]) -> list[Measure]:
+def zonal_statistics(image: Image, statistics: Sequence[str], zones: PolygonZones, runner: Runner) -> Table:
     others = tuple(statistic for statistic in statistics if statistic != "median")
-    return [
-        *([Moments(image, others)] if others else []),
-        *([Medians(image)] if "median" in statistics else []),
-    ]
+    summing, sorting = runner.split(bool(others), 2 * ("median" in statistics))
+    table = measure_zones(zones, [Moments(image, others)], summing) if others else Table()
+    if "median" in statistics:
+        table = table | zonal_medians(zones, image, sorting)
+    return Table({name: table[name] for name in statistic_columns(image, statistics)})
 
 
 def statistic_columns(image: Image, statistics: Sequence[str]) -> list[str]:
@@ -58,28 +62,6 @@ class Moments:
             }
         columns = (values[statistic][band] for band in range(len(count)) for statistic in self.statistics)
         return Table(dict(zip(statistic_columns(self.image, self.statistics), columns)))
-
-
-@dataclass(frozen=True)
-class Medians:
-    image: Image
-
-    @property
-    def tile_bytes(self) -> int:
-        return 24 * len(self.image.bands) * TILE_SIZE**2
-
-    def collect(self, runs: Runs) -> Records:
-        return Records(*_gather(runs.starts, runs.spans, self.image.read(runs.window)))
-
-    def finish(self, records: Records) -> Table:
-        medians = np.full((len(records.starts) - 1, len(self.image.bands)), np.nan)
-        for zone, (start, end) in enumerate(zip(records.starts, records.starts[1:])):
-            if end > start:
-                # NaN sorts last.
-                ordered = np.sort(records.values[start:end].T)
-                counts, bands = (ordered == ordered).sum(axis=1), np.arange(len(ordered))
-                medians[zone] = (ordered[bands, (counts - 1) // 2].astype(float) + ordered[bands, counts // 2]) / 2
-        return Table(dict(zip(statistic_columns(self.image, ["median"]), medians.T)))
 
 
 @kernel
@@ -127,20 +109,3 @@ def _pool(starts: np.ndarray, parts: np.ndarray) -> np.ndarray:
             for moment, value in enumerate((count, mean, squares, least, most)):
                 pooled[moment, band, zone] = value
     return pooled
-
-
-@kernel
-def _gather(starts: np.ndarray, spans: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    count = 0
-    for span in range(len(spans)):
-        count += spans[span, 2] - spans[span, 1]
-    gathered, first_pixel = np.empty((count, len(values)), np.float32), np.zeros(len(starts), np.int64)
-    count = 0
-    for zone in range(len(starts) - 1):
-        for span in range(starts[zone], starts[zone + 1]):
-            for x in range(spans[span, 1], spans[span, 2]):
-                for band in range(len(values)):
-                    gathered[count, band] = values[band, spans[span, 0], x]
-                count += 1
-        first_pixel[zone + 1] = count
-    return first_pixel, gathered

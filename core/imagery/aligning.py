@@ -29,11 +29,11 @@ def align(image: Image, grid: Grid, method: str = "auto") -> Image:
         )
     offset = grid.offset_in(image.grid)
     if offset is not None:
-        return replace(image, grid=grid, source=_Shifted(image, *offset))
+        return replace(image, grid=grid, occupied=None, source=_Shifted(image, *offset))
     if method == "auto":
         method = "average" if grid.pixel_size > 1.25 * image.grid.pixel_size else "bilinear"
     bands = tuple(replace(band, small_integers=band.small_integers and method == "nearest") for band in image.bands)
-    return replace(image, grid=grid, bands=bands, source=_Resampled(image, grid, method))
+    return replace(image, grid=grid, occupied=None, bands=bands, source=_Resampled(image, grid, method))
 
 
 def stack(images: Sequence[Image], grid: Grid | None = None, method: str = "auto") -> Image:

@@ -8,7 +8,7 @@ import numpy as np
 from osgeo import gdal
 
 from ..errors import SwardMapError
-from ..runner import block_cache, checkpoint, scratch_folder
+from ..task_context import block_cache, checkpoint, scratch_folder
 from ..tiles import Lattice, Window
 from .strips import WIDE, SpilledBlock
 

@@ -9,8 +9,8 @@ from typing import Protocol
 import numpy as np
 
 from ..errors import SwardMapError, listed
-from ..runner import checkpoint
 from ..table import unique_names
+from ..task_context import checkpoint
 from ..tiles import Lattice, Window
 from .bands import USUAL_WAVELENGTH, Band
 from .grid import Grid
@@ -36,6 +36,12 @@ class Image:
     grid: Grid
     bands: tuple[Band, ...]
     source: Source
+    # The only tiles that can hold a valid pixel, where that is known without reading them.
+    occupied: tuple[int, ...] | None = None
+
+    def tiles(self) -> Sequence[int]:
+        return range(len(self.grid.lattice)) if self.occupied is None else self.occupied
+
     # Whether the values are places in a colour table, as in a class map or a GIF.
     paletted: bool = False
 

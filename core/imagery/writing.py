@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,15 +16,18 @@ from osgeo import gdal, gdal_array
 
 from ..classes import Colour
 from ..errors import SwardMapError
-from ..runner import Runner
+from ..runner import MEGABYTE, Runner
 from ..tiles import TILE_SIZE, Lattice, Window
 from .bands import Band
 from .grid import Grid
 from .image import Image
+from .room import promise_room_for_copy
 
 INTEGER_NODATA = -32768
 # Smaller rasters draw at once without overviews.
 OVERVIEWS_ABOVE = 4096 * 4096
+
+_one_overview_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,11 @@ def write_image(path: Path, image: Image, runner: Runner) -> None:
         layout = Layout(image.bands, np.int16, INTEGER_NODATA)
     else:
         layout = Layout(image.bands, np.float32, np.nan)
+    promise_room_for_copy(image, layout.dtype, path.parent, runner)
     tile_bytes = 16 * len(image.bands) * TILE_SIZE**2
-    tiles = runner.map(partial(_stored_tile, image, layout), image.grid.lattice, task_bytes=tile_bytes)
-    write_tiles(path, image.grid, layout, tiles, runner)
+    tiling, finishing = runner.split(12, image.grid.extent.pixels > OVERVIEWS_ABOVE)
+    tiles = tiling.map_tiles(partial(_stored_tile, image, layout), image.grid.lattice, task_bytes=tile_bytes)
+    write_tiles(path, image.grid, layout, tiles, finishing)
 
 
 def _stored_tile(image: Image, layout: Layout, window: Window) -> tuple[Window, np.ndarray | None]:
@@ -179,9 +185,14 @@ def _add_overviews(dataset: gdal.Dataset, layout: Layout, runner: Runner) -> Non
     longest = max(dataset.RasterXSize, dataset.RasterYSize)
     factors = [2**level for level in range(2, 16) if longest >> level >= 256]
     listener = runner.progress.listener
-    try:
-        method = "NEAREST" if layout.categorical else "AVERAGE"
-        dataset.BuildOverviews(method, factors, lambda *_: int(not listener.cancelled()))
-        dataset.FlushCache()
-    finally:
-        runner.progress.advance(1)
+    # The one setting for the whole process, by default a twentieth of the machine's memory, which this would fill.
+    with _one_overview_at_a_time:
+        theirs = gdal.GetCacheMax()
+        gdal.SetCacheMax(min(theirs, runner.resources.memory_mb * MEGABYTE // 8))
+        try:
+            method = "NEAREST" if layout.categorical else "AVERAGE"
+            dataset.BuildOverviews(method, factors, lambda *_: int(not listener.cancelled()))
+            dataset.FlushCache()
+        finally:
+            gdal.SetCacheMax(theirs)
+            runner.progress.advance(1)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from ..runner import checkpoint
+from ..task_context import checkpoint
 from .affine import Scaling
 from .composites import NEVER, Softmax
 from .samples import Fitted, Samples, SingleTask, as_shares

@@ -13,7 +13,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from ..runner import Runner, checkpoint
+from ..runner import Runner
+from ..task_context import checkpoint
 from .affine import Scaling
 from .composites import Softmax
 from .predictor import Predictor

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels import kernel
-from ..runner import checkpoint
+from ..task_context import checkpoint
 from .predictor import Predictor, expect, require
 
 # Enough rows to pay for bringing each tree into the cache, and few enough to stay there themselves.

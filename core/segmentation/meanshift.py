@@ -14,13 +14,12 @@ import numpy as np
 from ..errors import SwardMapError
 from ..imagery.image import Image
 from ..runner import Runner
-from ..scratch import TileStore
+from ..scratch import Arrays, TileStore
 from ..tiles import TILE_SIZE
-from ..zones.seams import Border
 from ..zones.segments import Segments, components, diced, keep_core
 from .merging import merge_small
 from .smoothing import link, smooth
-from .wide_regions import TileRegions, regions_on_border, unite_regions
+from .wide_regions import regions_on_border, unite_regions
 
 MOST_BANDS = 64
 
@@ -55,7 +54,7 @@ def derive_range_radius(image: Image) -> float:
 
 
 def segment(image: Image, settings: MeanShift, runner: Runner) -> Segments:
-    linking, merging = runner.split(3, 1)
+    linking, merging = runner.split(2, 1)
     linked = link_pixels(image, settings.spatial_radius, settings.range_radius, linking)
     return merge_regions(image, linked, settings, merging)
 
@@ -66,10 +65,10 @@ def link_pixels(image: Image, spatial_radius: int, range_radius: float, runner: 
             f"“{image.name}” has {len(image.bands)} bands, and mean shift takes at most {MOST_BANDS}. "
             "Keep the most telling ones with GDAL's “Rearrange bands”."
         )
-    links = TileStore(runner.scratch("links"), image.grid.lattice)
-    task = partial(_link_tile, image, spatial_radius, range_radius, links)
+    links = TileStore.new("links", image.grid.lattice, runner)
+    task = partial(_link_tile, image, spatial_radius, range_radius)
     task_bytes = 16 * (len(image.bands) + 2) * (TILE_SIZE + 10 * spatial_radius) ** 2
-    wide = unite_regions(runner.map(task, range(len(links.lattice)), task_bytes=task_bytes), links.lattice)
+    wide = unite_regions(links.fill(task, dict.fromkeys(image.tiles(), ()), task_bytes, runner), links.lattice)
     if not wide:
         raise nothing_to_segment(image)
     return Linked(links, wide)
@@ -80,47 +79,32 @@ def nothing_to_segment(image: Image) -> SwardMapError:
 
 
 def merge_regions(image: Image, linked: Linked, settings: MeanShift, runner: Runner) -> Segments:
-    pieces = TileStore(runner.scratch("segments"), linked.links.lattice)
+    pieces = TileStore.new("segments", linked.links.lattice, runner)
     # A choice of neighbour sways later choices a few segments away.
     halo = min(int(6 * np.sqrt(settings.min_size)) + 12, TILE_SIZE)
-    task = partial(_merge_tile, image, linked.links, settings, halo, pieces)
+    task = partial(_merge_tile, image, linked.links, settings, halo)
     task_bytes = (16 * len(image.bands) + 64) * (TILE_SIZE + 2 * halo) ** 2
-    tiles = [(tile, linked.wide.get(tile)) for tile in range(len(pieces.lattice))]
-    return Segments(image.grid, pieces, runner.map(task, tiles, task_bytes=task_bytes))
+    tiles = {tile: (wide,) for tile, wide in linked.wide.items()}
+    return Segments(image.grid, pieces, pieces.fill(task, tiles, task_bytes, runner))
 
 
-def _link_tile(
-    image: Image, spatial_radius: int, range_radius: float, links: TileStore, tile: int
-) -> TileRegions | None:
-    core = links.lattice[tile]
+def _link_tile(image: Image, spatial_radius: int, range_radius: float, tile: int) -> Arrays:
+    core = image.grid.lattice[tile]
     window = core._replace(x=core.x - 1, y=core.y - 1, width=core.width + 1, height=core.height + 1)
     smoothed = smooth(image, window, spatial_radius, range_radius)
     if smoothed is None:
         return None
     bits = link(smoothed.modes, spatial_radius, range_radius)
-    if not bits.any():
-        return None
-    links.save(tile, bits)
-    return regions_on_border(bits, smoothed.pixels[:, 1:, 1:])
+    return {"pixels": bits, **regions_on_border(bits, smoothed.pixels[:, 1:, 1:])} if bits.any() else None
 
 
-def _merge_tile(
-    image: Image,
-    links: TileStore,
-    settings: MeanShift,
-    halo: int,
-    pieces: TileStore,
-    item: tuple[int, np.ndarray | None],
-) -> Border | None:
-    tile, wide = item
-    if wide is None:
-        return None
+def _merge_tile(image: Image, links: TileStore, settings: MeanShift, halo: int, tile: int, wide: np.ndarray) -> Arrays:
     core = links.lattice[tile]
     inner = core.grown(halo).within(image.grid.extent)
     window = inner.grown(1)
-    labels, count = components(np.pad(links.read(inner, np.uint8), 1))
+    labels, count = components(np.pad(links.read(inner, np.uint8, tile), 1))
     rows, columns = np.divmod(wide[:, 0].astype(int), core.width)
     by_label = np.column_stack([labels[core.slices(window)][rows, columns], wide[:, 1:]])
     pixels = np.ascontiguousarray(image.read(window))
     merge_small(labels, count, pixels, (0,) * len(image.bands), settings.min_size, np.ascontiguousarray(by_label))
-    return keep_core(pieces, tile, diced(labels, window, settings.dice), window)
+    return keep_core(core, diced(labels, window, settings.dice), window)

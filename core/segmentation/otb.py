@@ -19,9 +19,8 @@ from ..imagery.image import Image, valid_pixels
 from ..imagery.writing import Layout, write_tiles
 from ..programs import run_program, this_python
 from ..runner import Runner
-from ..scratch import TileStore
+from ..scratch import Arrays, TileStore
 from ..tiles import Window
-from ..zones.seams import Border
 from ..zones.segments import Segments, diced, keep_core
 from . import otb_module
 from .meanshift import MeanShift, nothing_to_segment
@@ -54,10 +53,8 @@ def segment_with_otb(image: Image, settings: MeanShift, classic: bool, runner: R
     # The classic segmenter gives other segments with another number of threads.
     _execute(application, parameters, 1 if classic else runner.resources.threads, segmenting)
     pieces = TileStore(runner.scratch("segments"), image.grid.lattice)
-    borders = importing.map(
-        partial(_import_tile, image, str(result), settings.dice, pieces), range(len(pieces.lattice))
-    )
-    return Segments(image.grid, pieces, borders)
+    task = partial(_import_tile, image, str(result), settings.dice)
+    return Segments(image.grid, pieces, pieces.fill(task, dict.fromkeys(image.tiles(), ()), 0, importing))
 
 
 def _export(image: Image, range_radius: float, path: Path, runner: Runner) -> None:
@@ -84,12 +81,12 @@ def _filled(image: Image, fill: float, window: Window) -> tuple[Window, np.ndarr
     return window, np.where(valid_pixels(values), values, np.float32(fill))
 
 
-def _import_tile(image: Image, path: str, dice: int, pieces: TileStore, tile: int) -> Border:
-    window = pieces.lattice[tile].grown(1 + dice)
+def _import_tile(image: Image, path: str, dice: int, tile: int) -> Arrays:
+    window = image.grid.lattice[tile].grown(1 + dice)
     inside = window.within(image.grid.extent)
     labels = np.zeros(window.shape, np.int64)
     labels[inside.slices(window)] = gdal.Open(path).ReadAsArray(*inside).astype(np.int64) + 1
-    return keep_core(pieces, tile, diced(labels * valid_pixels(image.read(window)), window, dice), window)
+    return keep_core(image.grid.lattice[tile], diced(labels * valid_pixels(image.read(window)), window, dice), window)
 
 
 def _find_program(application: str, folder: str) -> str | None:

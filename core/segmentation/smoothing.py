@@ -14,7 +14,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..imagery.image import Image, valid_pixels
 from ..kernels import inlined, kernel
-from ..runner import checkpoint
+from ..task_context import checkpoint
 from ..tiles import Window
 from ..zones.segments import LEFT, UP, VALID
 from .window_sums import LANES, window_sums

@@ -7,26 +7,21 @@ seven would differ from the result in one piece.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..kernels import kernel
 from ..tiles import Lattice
-from ..zones.seams import Border, join_seams
+from ..zones.seams import Border, border_of, join_seams
 from ..zones.segments import LEFT, UP, components
 
 # Smaller pieces are most of those on a seam, and hardly move a mean.
 SMALLEST_PIECE = 16
 
 
-class TileRegions(NamedTuple):
-    border: Border
-    # For each piece: the place of one of its pixels in the tile, its size, and the sum of each band.
-    totals: np.ndarray
-
-
-def regions_on_border(links: np.ndarray, pixels: np.ndarray) -> TileRegions:
+def regions_on_border(links: np.ndarray, pixels: np.ndarray) -> dict[str, np.ndarray]:
+    """A Border, with the "totals" of each piece: the place of one of its pixels, its size, and each band's sum."""
     labels, count = components(links)
     edges: dict[str, Any] = {"left": np.s_[:, 0], "top": np.s_[0], "right": np.s_[:, -1], "bottom": np.s_[-1]}
     kept = np.zeros(count + 1, bool)
@@ -37,18 +32,18 @@ def regions_on_border(links: np.ndarray, pixels: np.ndarray) -> TileRegions:
     # Links point left and up, so the tiles to the right and below speak for those two sides.
     bits = {"left": LEFT, "top": UP, "right": 0, "bottom": 0}
     sides = {side: (pieces[labels[edge]], links[edge] & bits[side] > 0) for side, edge in edges.items()}
-    return TileRegions(Border(int(kept.sum()), sides), _totals(labels, pieces, pixels, int(kept.sum())))
+    return {**border_of(int(kept.sum()), sides), "totals": _totals(labels, pieces, pixels, int(kept.sum()))}
 
 
-def unite_regions(tiles: Iterable[TileRegions | None], lattice: Lattice) -> dict[int, np.ndarray]:
+def unite_regions(tiles: Iterable[Border | None], lattice: Lattice) -> dict[int, np.ndarray]:
     """For each tile, a row for each piece that crosses a seam: a pixel's place, the whole size and mean."""
     totals: dict[int, np.ndarray] = {}
 
     def borders() -> Iterator[Border | None]:
         for tile, regions in enumerate(tiles):
             if regions is not None:
-                totals[tile] = regions.totals
-            yield None if regions is None else regions.border
+                totals[tile] = regions["totals"]
+            yield regions
 
     first_piece, joined, roots = join_seams(borders(), lattice.columns)
     if not totals:

@@ -10,32 +10,29 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import SwardMapError, listed
 from ..estimation.cover import ClassifiedPixels
 from ..features.colour import greenness_of
-from ..features.columns import is_shape
 from ..features.statistics import Moments
+from ..fingerprints import fingerprint
 from ..imagery.bands import Band
-from ..imagery.classmap import ClassMap
+from ..imagery.classmap import ClassMap, class_map_layout
 from ..imagery.image import Image
 from ..imagery.opening import Overrides, open_image
 from ..imagery.writing import Layout
-from ..learning.estimator import Estimator
 from ..recipes.model import Model, predict_table
 from ..recipes.scene import Scene
 from ..runner import Runner
 from ..table import Table
-from ..zones.painting import write_classes, write_zone_values
+from ..zones.painting import write_zone_values
 from ..zones.polygons import Polygons
 from ..zones.rasterising import PolygonZones
 from ..zones.segments import Segments
-from ..zones.summary import measure_zones, stream_zones
+from ..zones.summary import measure_zones
+from .predictions import UNFAMILIAR, predict_segments
 
-# A segment is unfamiliar when this share of its features lies outside training, and a plot when this share of it is.
-UNFAMILIAR_FEATURES = 0.02
+# A plot is outside training when this share of it is unfamiliar.
 UNFAMILIAR_AREA = 1 / 3
-# One byte says how sure the model is, in per cent, with this added where the segment is unfamiliar.
-UNFAMILIAR, NO_DOUBT_DATA = 128, 255
+NO_DOUBT_DATA = 255
 
 
 @dataclass(frozen=True)
@@ -69,24 +66,23 @@ class Mapped:
 
 
 def apply_model(model: Model, scene: Scene, region: Polygons | None, path: Path, runner: Runner) -> Mapped:
-    segmenting, applying = runner.split(3, 7)
+    resumable = runner.resuming(fingerprint((model.estimator, scene, region)))
+    segmenting, applying = resumable.split(*((1, 1) if scene.recipe.features == "default" else (3, 2)))
     return apply_to_segments(model, scene, scene.segment(region, segmenting), path, applying)
 
 
 def apply_to_segments(model: Model, scene: Scene, segments: Segments, path: Path, runner: Runner) -> Mapped:
-    predicting, painting, doubting = runner.split(12, 1, 1)
-    is_share = model.task != "classes"
-    values, doubts = np.empty(segments.count, np.float32 if is_share else np.int8), np.empty(segments.count, np.uint8)
-    predict = _Predict(model.estimator, greenness_of(scene.spectral).plant_threshold if is_share else None)
-    for ids, table in stream_zones(segments, scene.measures(), predicting, predict):
-        values[ids], doubts[ids] = table["value"], table["doubt"]
-    if is_share:
-        write_zone_values(path, segments, values.take, Layout([Band("share")], np.float32, np.nan), painting)
+    predicting, painting, doubting = runner.split(24, 1, 1)
+    threshold = None if model.task == "classes" else greenness_of(scene.spectral).plant_threshold
+    verdicts = predict_segments(segments, scene.measures(), model.estimator, threshold, predicting)
+    if threshold is None:
+        layout = class_map_layout(model.estimator.outputs, model.not_vegetation)
+        write_zone_values(path, segments, verdicts.classes, layout, painting)
     else:
-        write_classes(path, segments, values, model.estimator.outputs, painting, model.not_vegetation)
+        write_zone_values(path, segments, verdicts.shares, Layout([Band("share")], np.float32, np.nan), painting)
     doubt_path = runner.scratch("doubt") / "doubt.tif"
     layout = Layout([Band("doubt")], np.uint8, NO_DOUBT_DATA, overviews=False)
-    write_zone_values(doubt_path, segments, doubts.take, layout, doubting)
+    write_zone_values(doubt_path, segments, verdicts.doubts, layout, doubting)
     image, doubt = (open_image(str(file), Overrides(crs=segments.grid.crs)) for file in (path, doubt_path))
     return Mapped(model, path, image, doubt.derive([Band("confidence"), Band("unfamiliar")], _unpack_doubt))
 
@@ -94,29 +90,3 @@ def apply_to_segments(model: Model, scene: Scene, segments: Segments, path: Path
 def _unpack_doubt(values: np.ndarray) -> np.ndarray:
     unfamiliar = np.floor(values[0] / UNFAMILIAR)
     return np.stack([(values[0] - UNFAMILIAR * unfamiliar) / 100, unfamiliar])
-
-
-@dataclass(frozen=True)
-class _Predict:
-    estimator: Estimator
-    # A share is one of the vegetation, so segments that are less green than this have none.
-    plant_threshold: float | None
-
-    def __call__(self, table: Table) -> Table:
-        names = self.estimator.features
-        if missing := [name for name in names if name not in table]:
-            raise SwardMapError(f"The model is damaged: its recipe does not give {listed(missing)}. Train it again.")
-        features = table.matrix(names)
-        probabilities = self.estimator.predict(features)
-        # The size of a segment follows what lies around it, not the light or the species.
-        judged = np.array([not is_shape(name) for name in names])
-        unfamiliar = (self.estimator.outside(features) & judged).sum(axis=1) > UNFAMILIAR_FEATURES * judged.sum()
-        if "height_mean" in names:
-            # One layer among many features, which can be wrong or missing by itself.
-            low, high = self.estimator.ranges[:, names.index("height_mean")]
-            unfamiliar |= ~(np.abs(table["height_mean"] - (low + high) / 2) <= high - low + 0.02)
-        doubt = np.nan_to_num(100 * probabilities.max(axis=1)).clip(0, 100).round() + UNFAMILIAR * unfamiliar
-        if self.plant_threshold is None:
-            return Table({"value": probabilities.argmax(axis=1), "doubt": doubt})
-        is_plant = table["greenness_mean"] > self.plant_threshold
-        return Table({"value": np.where(is_plant, probabilities[:, 1], np.nan), "doubt": doubt})

@@ -26,6 +26,22 @@ class ChosenZones:
         return _ChosenPart(whole, kept, places[kept])
 
 
+class MarkedZones:
+    """Those that a mask marks, under their own numbers."""
+
+    def __init__(self, zones: Zones, marked: np.ndarray) -> None:
+        self.grid, self.count = zones.grid, zones.count
+        self._zones, self._marked = zones, marked
+
+    def tiles(self) -> list[int]:
+        return [tile for tile in self._zones.tiles() if len(self.part(tile).ids)]
+
+    def part(self, tile: int) -> Part:
+        whole = self._zones.part(tile)
+        kept = np.flatnonzero(self._marked[whole.ids])
+        return whole if len(kept) == len(whole.ids) else _ChosenPart(whole, kept, whole.ids[kept])
+
+
 @dataclass(frozen=True)
 class _ChosenPart:
     whole: Part

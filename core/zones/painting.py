@@ -29,10 +29,9 @@ def write_classes(
     codes: np.ndarray,
     classes: Sequence[str],
     runner: Runner,
-    not_vegetation: Sequence[str] = (),
 ) -> None:
     """A class map. `codes` has each zone's place in `classes`, or −1."""
-    write_zone_values(path, zones, lambda ids: codes[ids] + 1, class_map_layout(classes, not_vegetation), runner)
+    write_zone_values(path, zones, lambda ids: codes[ids] + 1, class_map_layout(classes), runner)
 
 
 def write_zone_values(

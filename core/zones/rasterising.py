@@ -48,7 +48,7 @@ def require_on(image: Image, polygons: Polygons, what: str) -> None:
 class PolygonZones:
     def __init__(self, polygons: Polygons, grid: Grid) -> None:
         self.grid = grid
-        self.count = len(polygons)
+        self._polygons, self.count = polygons, len(polygons)
         self.pixels = in_pixels(polygons, grid)
         lattice = grid.lattice
         # A polygon off the image goes with the nearest tile, where it finds no pixel and gets its empty row.
@@ -68,6 +68,9 @@ class PolygonZones:
     @property
     def any_on_image(self) -> bool:
         return bool(touches(self.pixels, self.grid.extent).any())
+
+    def only(self, zone: int) -> PolygonZones:
+        return PolygonZones(self._polygons.take(np.array([zone])), self.grid)
 
     def tiles(self) -> list[int]:
         return list(np.flatnonzero(np.diff(self._starts)).tolist())
@@ -104,7 +107,8 @@ def runs_in(pixels: Polygons, window: Window) -> Runs:
 def masked(image: Image, polygons: Polygons, what: str = "The mask") -> Image:
     """The image inside the polygons. The rest is invalid, and is not even read."""
     require_on(image, polygons, what)
-    return replace(image, source=_Masked(image, in_pixels(polygons, image.grid)))
+    zones = PolygonZones(polygons, image.grid)
+    return replace(image, source=_Masked(image, zones.pixels), occupied=tuple(zones.tiles()))
 
 
 @dataclass(frozen=True)

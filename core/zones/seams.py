@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +10,13 @@ import numpy as np
 from ..kernels import find_root, kernel, unite
 from .runs import starts_of
 
+# What the neighbours need to know of a tile: the number of its "pieces" and, for "left", "top", "right" and
+# "bottom", two rows with the piece of each pixel on that side and whether it goes on beyond.
+Border = Mapping[str, np.ndarray]
 
-@dataclass(frozen=True)
-class Border:
-    """What the neighbours need to know of a tile. Each side has its pieces, and whether each goes on."""
 
-    pieces: int
-    sides: dict[str, tuple[np.ndarray, np.ndarray]]
+def border_of(pieces: int, sides: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> dict[str, np.ndarray]:
+    return {"pieces": np.array(pieces), **{side: np.array(rows, np.int32) for side, rows in sides.items()}}
 
 
 class Seams(NamedTuple):
@@ -34,7 +33,7 @@ def join_seams(borders: Iterable[Border | None], columns: int) -> Seams:
     counts, pairs, total = [], [np.empty((0, 2), np.int64)], 0
     recent: dict[int, tuple[Border, int]] = {}
     for tile, border in enumerate(borders):
-        counts.append(0 if border is None else border.pieces)
+        counts.append(0 if border is None else int(border["pieces"]))
         if border is not None:
             before = {
                 ("left", "right"): tile - 1 if tile % columns else -1,
@@ -43,12 +42,12 @@ def join_seams(borders: Iterable[Border | None], columns: int) -> Seams:
             for (my_side, their_side), neighbour in before.items():
                 if neighbour in recent:
                     other, its_first = recent[neighbour]
-                    (mine, i_go_on), (theirs, they_go_on) = border.sides[my_side], other.sides[their_side]
-                    one = (mine > 0) & (theirs > 0) & (i_go_on | they_go_on)
+                    (mine, i_go_on), (theirs, they_go_on) = border[my_side], other[their_side]
+                    one = (mine > 0) & (theirs > 0) & (i_go_on + they_go_on > 0)
                     keys = np.unique(mine[one].astype(np.int64) << 32 | theirs[one])
                     pairs.append(np.column_stack([total + (keys >> 32), its_first + (keys & 0xFFFFFFFF)]) - 1)
             recent[tile] = border, total
-            total += border.pieces
+            total += counts[-1]
         recent.pop(tile - columns, None)
     joined, places = np.unique(np.concatenate(pairs), return_inverse=True)
     return Seams(starts_of(np.array(counts, np.int64)), joined, _roots(places.reshape(-1, 2), len(joined)))

@@ -16,7 +16,7 @@ from ..kernels import kernel, unite
 from ..scratch import TileStore
 from ..tiles import Window
 from .runs import WHOLE, Part, Runs
-from .seams import Border, join_seams
+from .seams import Border, border_of, join_seams
 
 # The bits of a link raster: a pixel is valid, and is joined to the one on its left, or the one above.
 VALID, LEFT, UP = 1, 2, 4
@@ -62,21 +62,19 @@ def diced(labels: np.ndarray, window: Window, side: int) -> np.ndarray:
     return np.asarray(4 * labels.astype(np.int64) + is_large[labels] * (2 * rows[:, None] + columns))
 
 
-def keep_core(store: TileStore, tile: int, labels: np.ndarray, window: Window) -> Border:
-    """Store a tile's pieces. `labels` covers `window`, at least a pixel wider than the tile, and 0 is no segment."""
-    around = labels[store.lattice[tile].grown(1).slices(window)]
+def keep_core(tile: Window, labels: np.ndarray, window: Window) -> dict[str, np.ndarray]:
+    """A tile's pieces and border, to store. `labels` covers `window`, at least a pixel wider, and 0 is no segment."""
+    around = labels[tile.grown(1).slices(window)]
     core = around[1:-1, 1:-1]
     left, up = core == around[1:-1, :-2], core == around[:-2, 1:-1]
     pieces, count = components((VALID + left * np.uint8(LEFT) + up * np.uint8(UP)) * (core > 0).view(np.uint8))
-    if count:
-        store.save(tile, pieces.astype(np.min_scalar_type(count)))
     sides = {
         "left": (pieces[:, 0], left[:, 0]),
         "top": (pieces[0], up[0]),
         "right": (pieces[:, -1], core[:, -1] == around[1:-1, -1]),
         "bottom": (pieces[-1], core[-1] == around[-1, 1:-1]),
     }
-    return Border(count, {side: (ids.copy(), onward.copy()) for side, (ids, onward) in sides.items()})
+    return {"pixels": pieces.astype(np.min_scalar_type(count)), **border_of(count, sides)}
 
 
 class Segments:
@@ -128,7 +126,7 @@ class _StoredPieces:
 
     def runs(self) -> Runs:
         window = self.store.lattice[self.tile]
-        starts, spans = _spans_by_piece(self.store.read(window, np.int32), len(self.ids))
+        starts, spans = _spans_by_piece(self.store.read(window, np.int32, self.tile), len(self.ids))
         return Runs(window, self.ids, self.last_tile, starts, spans)
 
 

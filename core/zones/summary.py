@@ -14,8 +14,9 @@ from typing import Callable, NamedTuple, Protocol
 
 import numpy as np
 
-from ..runner import MEGABYTE, Runner, checkpoint
+from ..runner import MEGABYTE, Runner
 from ..table import Table
+from ..task_context import checkpoint
 from .runs import WHOLE, Part, Runs, Zones, expand, starts_of
 
 # Zones on seams are finished in the driver's thread, in batches that are worth the call.
@@ -89,7 +90,7 @@ def stream_zones(
     task_bytes = 16 * MEGABYTE + sum(measure.tile_bytes for measure in measures)
     waiting: dict[int, list[_Parts]] = defaultdict(list)
     complete: list[_Parts] = []
-    for tile, (rows, unfinished) in zip(tiles, runner.map(task, map(zones.part, tiles), len(tiles), task_bytes)):
+    for tile, (rows, unfinished) in zip(tiles, runner.map_tiles(task, map(zones.part, tiles), len(tiles), task_bytes)):
         if rows is not None:
             yield rows
         for last_tile, parts in unfinished.items():
