@@ -71,7 +71,7 @@ def fields() -> None:
 @long_benchmark
 def gigapixel() -> None:
     print("\nOne gigapixel through qgis_process")
-    show_field("applymodel", 1000, in_batch("applymodel", jobs(1000)["applymodel"], 1))
+    show_field("meanshift", 1000, in_batch("meanshift", jobs(1000)["meanshift"], 1))
 
 
 @long_benchmark
