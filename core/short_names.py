@@ -9,8 +9,12 @@ import re
 import zlib
 
 LIMIT = 10
-_STARTS = {"area_": "ar_", "cover_": "cv_", "share_": "sh_", "input_": "in_"}
-ENDS = {"_mean": "_mean", "_std": "_std", "_min": "_min", "_max": "_max", "_sum": "_sum"}
+_STARTS = {"area_": "ar_", "cover_": "cv_", "share_": "sh_", "input_": "in_", "object_": "ob_"}
+TEXTURE_ENDS = {"_glcm_mean": "_gavg", "_glcm_std": "_gstd", "_glcm_entropy": "_gent", "_glcm_homogeneity": "_ghom"}
+TEXTURE_ENDS |= {"_glcm_contrast": "_gcon", "_glcm_dissimilarity": "_gdis", "_glcm_asm": "_gasm"}
+TEXTURE_ENDS |= {"_glcm_correlation": "_gcor"}
+# The first that fits is taken, so `_glcm_mean` comes before `_mean`.
+ENDS = TEXTURE_ENDS | {"_mean": "_mean", "_std": "_std", "_min": "_min", "_max": "_max", "_sum": "_sum"}
 ENDS |= {"_variance": "_var", "_median": "_med", "_range": "_rng", "_count": "_cnt"}
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 

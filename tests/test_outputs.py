@@ -48,7 +48,7 @@ def test_the_next_step_finds_its_features_in_a_shapefile(tmp_path):
     for trained_on, applied_to in ((whole, cut), (cut, whole)):
         log = Log()
         model = run("trainclassifier", log, INPUT=trained_on, TREES=20, FOLDS=0, OUTPUT_MODEL="TEMPORARY_OUTPUT")
-        assert "16 features" in log.text
+        assert "21 features" in log.text
         assert column(made("classify", INPUT=applied_to, MODEL=model["OUTPUT_MODEL"]), "class") == ["a", "b"] * 20
 
 

@@ -6,7 +6,7 @@ from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from . import GROUP
-from .measuring import add_measures, objects_and_raster
+from .measuring import add_measures, objects_and_raster, prefix
 
 if TYPE_CHECKING:
     from ..framework.job import Job
@@ -28,6 +28,7 @@ class ContextFeatures(Algorithm):
     def dialog(self) -> list[Any]:
         return [
             *objects_and_raster(),
+            prefix(),
             *common.band_meanings(),
             p.layer_output("OUTPUT", "Context features", "The polygons, with some 230 more columns."),
         ]

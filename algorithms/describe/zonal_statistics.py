@@ -8,7 +8,7 @@ from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from . import GROUP
-from .measuring import add_measures, objects_and_raster
+from .measuring import add_measures, objects_and_raster, prefix
 
 if TYPE_CHECKING:
     from ..framework.job import Job
@@ -30,6 +30,12 @@ class ZonalStatistics(Algorithm):
         return [
             *objects_and_raster(),
             p.choices("STATISTICS", "Statistics", "Each is computed for every band.", STATISTICS, ["mean", "std"]),
+            p.flag(
+                "BRIGHTNESS",
+                "Add brightness",
+                "brightness_mean is the mean of the spectral bands' means, without height or indices.",
+            ),
+            prefix(),
             *common.band_meanings(),
             p.layer_output("OUTPUT", "Statistics", "The polygons, with columns such as red_mean."),
         ]
@@ -38,4 +44,5 @@ class ZonalStatistics(Algorithm):
         from ...core.features.statistics import zonal_statistics
 
         image = job.image("RASTER")
-        add_measures(job, image, partial(zonal_statistics, image, job.choices("STATISTICS")))
+        statistics, brightness = job.choices("STATISTICS"), job.flag("BRIGHTNESS")
+        add_measures(job, image, partial(zonal_statistics, image, statistics, with_brightness=brightness))

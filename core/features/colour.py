@@ -33,6 +33,10 @@ GREENNESS = (
 )
 
 
+def spectral_positions(image: Image) -> list[int]:
+    return [position for position, band in enumerate(image.bands) if band.role in USUAL_WAVELENGTH]
+
+
 def spectral_image(image: Image) -> Image:
     """The bands that measure reflected light, from blue to near infrared, named by role."""
     found = sorted(

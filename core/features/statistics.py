@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..errors import SwardMapError, listed
 from ..imagery.image import Image
 from ..kernels import kernel
 from ..runner import Runner
@@ -15,18 +16,35 @@ from ..tiles import TILE_SIZE
 from ..zones.rasterising import PolygonZones
 from ..zones.runs import Runs
 from ..zones.summary import Records, measure_zones
+from .colour import spectral_positions
 from .medians import zonal_medians
 
 COUNT, MEAN, SQUARES, LEAST, MOST = range(5)
 
 
-def zonal_statistics(image: Image, statistics: Sequence[str], zones: PolygonZones, runner: Runner) -> Table:
-    others = tuple(statistic for statistic in statistics if statistic != "median")
+def zonal_statistics(
+    image: Image, statistics: Sequence[str], zones: PolygonZones, runner: Runner, with_brightness: bool = False
+) -> Table:
+    bright = _brightness_columns(image) if with_brightness else []
+    needed = dict.fromkeys([*statistics, *["mean"] * with_brightness])
+    others = tuple(statistic for statistic in needed if statistic != "median")
     summing, sorting = runner.split(bool(others), 2 * ("median" in statistics))
     table = measure_zones(zones, [Moments(image, others)], summing) if others else Table()
     if "median" in statistics:
         table = table | zonal_medians(zones, image, sorting)
-    return Table({name: table[name] for name in statistic_columns(image, statistics)})
+    brightness = {"brightness_mean": np.mean([table[name] for name in bright], axis=0)} if bright else {}
+    return Table({name: table[name] for name in statistic_columns(image, statistics)}) | brightness
+
+
+def _brightness_columns(image: Image) -> list[str]:
+    if "brightness" in map(str.casefold, image.band_names):
+        raise SwardMapError(f"“{image.name}” has a band called brightness already. Turn BRIGHTNESS off.")
+    if not (positions := spectral_positions(image)):
+        raise SwardMapError(
+            f"Brightness needs spectral bands, and those of “{image.name}” are {listed(image.band_names)}. "
+            "Give their roles in BANDS, like red=3,green=2,blue=1, or turn BRIGHTNESS off."
+        )
+    return statistic_columns(image.select(positions), ["mean"])
 
 
 def statistic_columns(image: Image, statistics: Sequence[str]) -> list[str]:
