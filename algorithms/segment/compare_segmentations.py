@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ...core.errors import SwardMapError
 from ...core.packages import FOR_TRAINING
@@ -11,6 +11,7 @@ from ..workflows import dialogs
 from . import GROUP
 
 if TYPE_CHECKING:
+    from ...core.recipes.recipe import Segmenting
     from ...core.runner import Runner
     from ...core.workflows.comparing import Weighed
     from ...core.workflows.flights import Flight
@@ -62,7 +63,7 @@ class CompareSegmentations(Algorithm):
         teaching, not_vegetation = read_teaching(job, flights, Choices(), reading)
         if teaching.training.folds < 2:
             raise SwardMapError("Comparing needs cross-validation. Set FOLDS to 2 or more.")
-        usual = teaching.scenes[0].recipe.segmenting
+        usual = cast("Segmenting", teaching.scenes[0].recipe.segmenting)
         lists = (
             job.numbers("SPATIAL_RADIUS", int, 1, 100) or [usual.spatial_radius],
             job.numbers("RANGE_RADIUS", float, 1e-9, 1e9) or [usual.range_radius, 2 * usual.range_radius],

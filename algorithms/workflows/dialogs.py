@@ -7,6 +7,7 @@ from typing import Any
 from ...core.learning.methods import CLASSIFIERS
 from ..framework import common
 from ..framework import parameters as p
+from ..segment import criterion
 
 
 def flights(height_optional: bool = True) -> list[Any]:
@@ -59,9 +60,18 @@ def species_inputs() -> list[Any]:
 def segment_sizes() -> list[Any]:
     left_empty = "As in “Mean-shift segmentation”. Left empty, the recipe chooses."
     return [
+        p.choice(
+            "SEGMENTER",
+            "Segmenter",
+            "“meanshift” uses the two radii and the smallest segment, “multiresolution” scale, shape and compactness.",
+            ["meanshift", "multiresolution"],
+            advanced=True,
+        ),
         p.integer("SPATIAL_RADIUS", "Spatial radius (pixels)", left_empty, None, 1, 100, advanced=True),
         p.number("RANGE_RADIUS", "Range radius (band values)", left_empty, None, 1e-9, 1e9, advanced=True),
         p.integer("MIN_SIZE", "Smallest segment (pixels)", left_empty, None, 1, 10_000, advanced=True),
+        criterion.scale(" Images that are not 8-bit are first brought to a brightness of 100.", advanced=True),
+        *criterion.shape(advanced=True),
     ]
 
 

@@ -15,6 +15,7 @@ from ...core.estimation.harvest_sheet import require_shares, weighed_shares
 from ...core.imagery.height import as_height
 from ...core.learning.folds import one_group
 from ...core.learning.training import Training
+from ...core.recipes.recipe import Merging
 from ...core.recipes.scene import Choices
 from ...core.runner import Runner
 from ...core.table import unique_names
@@ -62,6 +63,8 @@ def named_flights(job: Job, rows: Rows, required: bool = True) -> Categories | N
 
 
 def read_sizes(job: Job) -> Choices:
+    if job.choice("SEGMENTER") == "multiresolution":
+        return Choices(merging=Merging(job.number("SCALE"), job.number("SHAPE"), job.number("COMPACTNESS")))
     spatial, size = (job.integer(name) if job.given(name) else None for name in ("SPATIAL_RADIUS", "MIN_SIZE"))
     return Choices(spatial_radius=spatial, range_radius=job.optional_number("RANGE_RADIUS"), min_size=size)
 

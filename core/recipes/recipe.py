@@ -17,11 +17,32 @@ class RecipeBand(NamedTuple):
 
 @dataclass(frozen=True)
 class Segmenting:
+    """By mean shift."""
+
     engine: str
     spatial_radius: int
     # In the training image's stored values.
     range_radius: float
     min_size: int
+
+    def __str__(self) -> str:
+        return (
+            f"Mean shift: spatial radius {self.spatial_radius}, range radius {self.range_radius:g}, "
+            f"smallest segment {self.min_size}"
+        )
+
+
+@dataclass(frozen=True)
+class Merging:
+    """By multiresolution segmentation."""
+
+    scale: float
+    shape: float
+    compactness: float
+    engine: str = "multiresolution"
+
+    def __str__(self) -> str:
+        return f"Multiresolution: scale {self.scale:g}, shape {self.shape:g}, compactness {self.compactness:g}"
 
 
 @dataclass(frozen=True)
@@ -35,14 +56,13 @@ class Recipe:
     # In metres, or None for an image without a CRS.
     pixel_size: float | None
     uses_height: bool
-    segmenting: Segmenting
+    segmenting: Segmenting | Merging
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @staticmethod
     def from_json(stored: Any) -> Recipe:
-        segmenting = stored["segmenting"]
         return Recipe(
             checked(stored["features"], str, among=("default", "pranga2024")),
             tuple(
@@ -55,10 +75,20 @@ class Recipe:
             checked(stored["brightness"], float, 1e-12, 1e12),
             checked(stored["pixel_size"], float, 1e-6, 1e6, optional=True),
             checked(stored["uses_height"], bool),
-            Segmenting(
-                checked(segmenting["engine"], str, among=("builtin", "otb", "otb_classic")),
-                checked(segmenting["spatial_radius"], int, 1, 100),
-                checked(segmenting["range_radius"], float, 1e-12, 1e12),
-                checked(segmenting["min_size"], int, 1, 10_000),
-            ),
+            _segmenting(stored["segmenting"]),
         )
+
+
+def _segmenting(stored: Any) -> Segmenting | Merging:
+    if stored["engine"] == Merging.engine:
+        return Merging(
+            checked(stored["scale"], float, 0.001, 10_000),
+            checked(stored["shape"], float, 0, 0.9),
+            checked(stored["compactness"], float, 0, 1),
+        )
+    return Segmenting(
+        checked(stored["engine"], str, among=("builtin", "otb", "otb_classic")),
+        checked(stored["spatial_radius"], int, 1, 100),
+        checked(stored["range_radius"], float, 1e-12, 1e12),
+        checked(stored["min_size"], int, 1, 10_000),
+    )

@@ -22,12 +22,13 @@ from ..imagery.indices import index_image, study_indices
 from ..runner import Runner
 from ..segmentation.engines import segment_with
 from ..segmentation.meanshift import MeanShift, derive_range_radius
+from ..segmentation.multiresolution import Multiresolution
 from ..zones.polygons import Polygons
 from ..zones.rasterising import masked
 from ..zones.segments import Segments
 from ..zones.summary import Measure
 from .matching import common_scale, match_image, scaled
-from .recipe import Recipe, RecipeBand, Segmenting
+from .recipe import Merging, Recipe, RecipeBand, Segmenting
 
 # Mean shift stops at a step that is fixed in raw values, so the default recipe brings every image to one level.
 LEVEL = 100.0
@@ -42,6 +43,8 @@ class Choices(NamedTuple):
     spatial_radius: int | None = None
     range_radius: float | None = None
     min_size: int | None = None
+    # In place of mean shift.
+    merging: Merging | None = None
 
 
 def make_recipe(mosaic: Image, uses_height: bool, choices: Choices) -> Recipe:
@@ -63,7 +66,8 @@ def make_recipe(mosaic: Image, uses_height: bool, choices: Choices) -> Recipe:
         typical_brightness(spectral),
         mosaic.grid.pixel_size if mosaic.grid.crs else None,
         uses_height,
-        Segmenting(
+        choices.merging
+        or Segmenting(
             choices.engine,
             choices.spatial_radius or spatial_radius,
             choices.range_radius or range_radius,
@@ -126,12 +130,20 @@ class Scene:
         image = his_image(image, keep=True) if _is_colour(image) else image
         return stack([image, self.height]) if self.height else image
 
-    def to_segment(self, region: Polygons | None) -> tuple[Image, MeanShift]:
-        settings, layers = self.recipe.segmenting, self._layers()
+    def to_segment(self, region: Polygons | None) -> tuple[Image, MeanShift | Multiresolution]:
+        layers = self._layers()
+        return layers if region is None else masked(layers, region), self._settings(len(layers.bands))
+
+    def _settings(self, bands: int) -> MeanShift | Multiresolution:
+        chosen = self.recipe.segmenting
+        side = min(2 * chosen.scale, 256) if isinstance(chosen, Merging) else 4 * math.sqrt(chosen.min_size)
         # Smooth soil would be one huge segment, which no patch covers and whose features are like no other's.
-        dice = max(16, math.ceil(4 * math.sqrt(settings.min_size))) if self.recipe.features == "default" else 0
-        mean_shift = MeanShift(settings.spatial_radius, settings.range_radius * self._gain, settings.min_size, dice)
-        return layers if region is None else masked(layers, region), mean_shift
+        dice = max(16, math.ceil(side)) if self.recipe.features == "default" else 0
+        if isinstance(chosen, Segmenting):
+            return MeanShift(chosen.spatial_radius, chosen.range_radius * self._gain, chosen.min_size, dice)
+        # Shape is weighed against raw values, so 8-bit ones count as stored and others are brought near them.
+        weight = (1 if self.recipe.full_scale == 255 else LEVEL / self.recipe.brightness) / self._gain
+        return Multiresolution(chosen.scale, chosen.shape, chosen.compactness, (weight,) * bands, dice)
 
     def segment(self, region: Polygons | None, runner: Runner) -> Segments:
         """Only inside the region, if there is one. Context features still see what lies around it."""

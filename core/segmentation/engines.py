@@ -1,4 +1,4 @@
-"""Choosing who runs the mean shift."""
+"""Choosing the segmenter, and who runs the mean shift."""
 
 from __future__ import annotations
 
@@ -8,23 +8,28 @@ from ..imagery.aligning import align
 from ..imagery.image import Image, valid_pixels
 from ..runner import Runner
 from ..zones.segments import Segments
-from .meanshift import MeanShift, segment
+from . import meanshift, multiresolution
+from .meanshift import MeanShift
+from .multiresolution import Multiresolution
 from .otb import segment_with_otb
 
 PROBED_TILES, PROBE_SIDE = 16, 256
 
 
-def expected_segments(image: Image, settings: MeanShift, runner: Runner) -> float:
+def expected_segments(image: Image, settings: MeanShift | Multiresolution, runner: Runner) -> float:
     """From a few tiles all over the image, so that a job that is far too large is known at once."""
     lattice, counts = image.grid.lattice, []
     for tile in np.argsort(np.arange(1, len(lattice) + 1) * 0.6180339887498949 % 1)[:PROBED_TILES].tolist():
         window = lattice[tile]._replace(width=PROBE_SIDE, height=PROBE_SIDE)
         probe = align(image, image.grid.cut(window))
-        counts.append(segment(probe, settings, runner).count if valid_pixels(image.read(window)).any() else 0)
+        has_pixels = valid_pixels(image.read(window)).any()
+        counts.append(segment_with("builtin", probe, settings, runner).count if has_pixels else 0)
     return float(np.mean(counts) * image.grid.extent.pixels / PROBE_SIDE**2)
 
 
-def segment_with(engine: str, image: Image, settings: MeanShift, runner: Runner) -> Segments:
+def segment_with(engine: str, image: Image, settings: MeanShift | Multiresolution, runner: Runner) -> Segments:
+    if isinstance(settings, Multiresolution):
+        return multiresolution.segment(image, settings, runner)
     if engine == "builtin":
-        return segment(image, settings, runner)
+        return meanshift.segment(image, settings, runner)
     return segment_with_otb(image, settings, engine == "otb_classic", runner)

@@ -18,7 +18,7 @@ from ..recipes.model import Model
 from ..recipes.recipe import Segmenting
 from ..recipes.scene import Scene
 from ..runner import Runner
-from ..segmentation.meanshift import link_pixels, merge_regions
+from ..segmentation.meanshift import MeanShift, link_pixels, merge_regions
 from ..tiles import Window
 from ..zones.labelling import REQUIRED_SHARE, choose_patches
 from ..zones.pixel_overlaps import pixel_overlaps
@@ -83,7 +83,7 @@ def _segmentations(
             scenes, segments = [replace(scene, recipe=changed) for scene in teaching.scenes], {}
             for flight, region in regions.items():
                 image, settings = scenes[flight].to_segment(region)
-                if changed.segmenting.engine != "builtin":
+                if changed.segmenting.engine != "builtin" or not isinstance(settings, MeanShift):
                     segments[flight] = scenes[flight].segment(region, still)
                     continue
                 if flight not in linked:

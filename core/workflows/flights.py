@@ -33,11 +33,7 @@ def scenes_for_training(flights: Sequence[Flight], choices: Choices, runner: Run
     runner.info(
         f"The model uses the bands {listed(band.name for band in recipe.bands)}{' and height' * recipe.uses_height}."
     )
-    runner.info(
-        "Mean shift: spatial radius {1}, range radius {2:g}, smallest segment {3}.".format(
-            *vars(recipe.segmenting).values()
-        )
-    )
+    runner.info(f"{recipe.segmenting}.")
     return [Scene.of(recipe, flight.mosaic, flight.height, runner) for flight in flights]
 
 
