@@ -41,6 +41,7 @@ class Claim:
 
 
 def delete_if_abandoned(folder: Path) -> None:
-    # A folder without anything in it may be one that another run is just about to claim.
-    if any(path.is_dir() for path in folder.glob("*")) and (claim := Claim(folder)).held:
+    # Only one with our lock, which is made first. One with nothing else may be that of a run that is just starting.
+    is_ours = (folder / LOCK).is_file() and any(path.is_dir() for path in folder.glob("*"))
+    if is_ours and (claim := Claim(folder)).held:
         claim.delete()

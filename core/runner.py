@@ -18,7 +18,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Callable, TypeVar
 
 from .cache import BlockCache
-from .errors import CancelledError
 from .progress import Listener, Progress
 from .resources import Resources
 from .task_context import Shared, checkpoint, join
@@ -169,8 +168,8 @@ def running(listener: Listener | None = None, resources: Resources | None = None
     means, outer, interrupted = _Means(resources, pool, workspace), join(shared), False
     try:
         yield Runner(Progress(listener), means)
-    except BaseException as error:
-        interrupted = isinstance(error, (CancelledError, KeyboardInterrupt)) or means.cluster is not None
+    except BaseException:
+        interrupted = True
         raise
     finally:
         join(outer)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import tempfile
 import time
@@ -49,11 +50,16 @@ class Workspace:
         folder = self.root / f"swardmap-resume-{key}"
         folder.mkdir(mode=0o700, exist_ok=True)
         claim = Claim(folder)
+        os.utime(folder)
         self._resumable += [claim] * claim.held
         return folder if claim.held else None
 
     def has_room(self, folder: Path, size: float) -> bool:
-        return self._promised.get(folder.stat().st_dev, 0) + size < shutil.disk_usage(folder).free
+        lacking = self._promised.get(folder.stat().st_dev, 0) + size - shutil.disk_usage(folder).free
+        if lacking >= 0 and self.root in folder.parents:
+            # A run that resumes has part of its tiles on the disk already.
+            lacking -= sum(tile.stat().st_size for tile in self.root.glob("swardmap-resume-*/*/*"))
+        return lacking < 0
 
     def promise(self, folder: Path, size: float) -> None:
         """Refuse a run whose files, with those promised before, would not fit."""

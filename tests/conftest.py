@@ -1,8 +1,8 @@
 """Tests run in real QGIS, which starts before numba is imported, as it does for users."""
 
 import os
+import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -20,10 +20,11 @@ def runner():
 
 
 @pytest.fixture(scope="session")
-def data():
+def data(tmp_path_factory):
+    """A copy, because QGIS leaves statistics beside what it opens."""
     if not os.environ.get("SWARDMAP_DATA"):
         pytest.skip("SWARDMAP_DATA does not name the folder of real test data")
-    return Path(os.environ["SWARDMAP_DATA"]).resolve()
+    return shutil.copytree(os.environ["SWARDMAP_DATA"], tmp_path_factory.mktemp("real") / "data")
 
 
 @pytest.fixture(scope="session")

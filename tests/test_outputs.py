@@ -1,9 +1,11 @@
 """Styles, formats and places of outputs."""
 
+import shutil
+
 import numpy as np
 import pytest
 from osgeo import ogr
-from qgis.core import QgsRasterLayer, QgsVectorLayer
+from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 
 from support import Log, blotches, box, column, made, raster, records, run, vector
 
@@ -57,3 +59,33 @@ def test_a_second_layer_in_the_inputs_geopackage(classified, address):
     made("shapeindices", INPUT=classified, OUTPUT=address.format(classified))
     assert column(f"{classified}|layername=shapes", "area") == [16, 16]
     assert ogr.Open(classified).GetLayerCount() == 2
+
+
+def test_a_table_is_replaced_but_never_the_input(tmp_path, classified):
+    for _ in range(2):
+        made("shapeindices", INPUT=classified, OUTPUT=f"{tmp_path / 'new/db.gpkg'}|layername=shapes")
+    assert column(tmp_path / "new/db.gpkg", "area") == [16, 16]
+    assert ogr.Open(str(tmp_path / "new/db.gpkg")).GetLayerCount() == 1
+    with pytest.raises(QgsProcessingException, match="would overwrite"):
+        made("shapeindices", INPUT=tmp_path / "new/db.gpkg", OUTPUT=f"{tmp_path / 'new/db.gpkg'}|layername=shapes")
+
+
+def test_a_full_disk_leaves_the_earlier_table(tmp_path, small_disk, classified):
+    output = f"{small_disk / 'db.gpkg'}|layername=shapes"
+    made("shapeindices", INPUT=classified, OUTPUT=output)
+    (small_disk / "filler").write_bytes(bytes(shutil.disk_usage(small_disk).free - 100_000))
+    with pytest.raises(QgsProcessingException, match="disk has room"):
+        made("shapeindices", INPUT=vector(tmp_path / "many.gpkg", [box(0, 0, 1, 1)] * 3000), OUTPUT=output)
+    assert column(output, "area") == [16, 16]
+
+
+def test_the_users_own_files_beside_an_output_are_left_alone(tmp_path, classified):
+    mosaic, theirs = (
+        raster(tmp_path / "june.tif", blotches(4, 8)),
+        [tmp_path / "june.qml", tmp_path / ".swardmap-env/lib/a"],
+    )
+    for path in theirs:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("mine")
+    made("zonalstatistics", INPUT=classified, RASTER=mosaic, OUTPUT=tmp_path / "june.gpkg")
+    assert [path.read_text() for path in theirs] == ["mine", "mine"]

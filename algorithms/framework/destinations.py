@@ -15,6 +15,7 @@ from qgis.core import (
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
     QgsProperty,
+    QgsProviderRegistry,
     QgsVectorFileWriter,
 )
 from qgis.PyQt.QtCore import QUrl
@@ -104,6 +105,16 @@ def _file_and_table(address: str) -> tuple[Path, str | None]:
     return Path(path).resolve(), table[1].casefold() if table else None
 
 
+def _first_table(path: Path) -> str:
+    """The one that QGIS opens when none is named."""
+    tables = QgsProviderRegistry.instance().querySublayers(str(path))
+    return str(tables[0].name()).casefold() if tables else ""
+
+
+def input_files(algorithm: Any, parameters: dict[str, Any], context: Any) -> list[Path]:
+    return [_file_and_table(source)[0] for source, _ in _inputs(algorithm, parameters, context) if len(source) < 1000]
+
+
 def _refuse_clashes(outputs: dict[str, Destination], inputs: dict[str, str]) -> None:
     taken = [(*_file_and_table(source), f"the input {name}") for source, name in inputs.items() if len(source) < 1000]
     for name, destination in outputs.items():
@@ -112,6 +123,6 @@ def _refuse_clashes(outputs: dict[str, Destination], inputs: dict[str, str]) -> 
         path, table = _file_and_table(destination.address)
         for other, other_table, owner in taken:
             same_file = path == other or (path.exists() and os.path.exists(other) and path.samefile(other))
-            if same_file and (table is None or table == (other_table or other.stem.casefold())):
+            if same_file and (table is None or table == (other_table or _first_table(other))):
                 raise SwardMapError(f"{name} would overwrite “{path}”, which is also {owner}. Choose another name.")
         taken.append((path, table, f"the output {name}"))

@@ -13,7 +13,7 @@ from ...core.errors import SwardMapError
 from ...core.runner import Runner
 from ...core.short_names import short_name
 from .compat import put_on_top
-from .destinations import Destination, destinations
+from .destinations import Destination, destinations, input_files
 from .staging import Staging
 from .styles import Style, style_on_loading
 from .vector_files import open_file, require_whole, write_failure, write_table
@@ -46,6 +46,8 @@ class Outputs:
         for destination in self.destinations.values():
             if destination.kind == "file":
                 self.staging.place_for(destination.path)
+            elif destination.kind == "table":
+                Path(destination.address.partition("|")[0]).parent.mkdir(parents=True, exist_ok=True)
 
     def wants(self, name: str) -> bool:
         return name in self.destinations
@@ -150,8 +152,18 @@ class Outputs:
             sink.close()
             if self.destinations[name].kind != "memory":
                 require_whole(self._held_back.get(name) or self.file(name), sink.count)
-        for name, style in self._styles.items():
-            if self.destinations[name].kind == "file":
+        # Files that differ only in their ending share one style file. It stays the input's, or the first output's.
+        styled = {
+            path.with_suffix(".qml")
+            for path in input_files(self._algorithm, self._parameters, self._context)
+            if path.name
+        }
+        for name, style in sorted(self._styles.items()):
+            sidecar = (
+                self.destinations[name].path.with_suffix(".qml") if self.destinations[name].kind == "file" else None
+            )
+            if sidecar is not None and sidecar not in styled:
+                styled.add(sidecar)
                 self.file(name).with_suffix(".qml").write_text(style.toString(), encoding="utf-8")
         self._runner.progress.advance(1)
         for name, path in self._held_back.items():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -38,7 +39,9 @@ def raster_layers(values: Sequence[Any], context: Any) -> list[QgsRasterLayer]:
 
 
 def path_of(layer: QgsRasterLayer) -> str:
-    return str(layer.source()).partition("|")[0]
+    path = str(layer.source()).partition("|")[0]
+    # Workers on a cluster have working folders of their own.
+    return os.path.abspath(path) if os.path.exists(path) else path
 
 
 def open_layers(

@@ -58,7 +58,8 @@ def _lines(layer: QgsVectorLayer, path: Path, folder: Path) -> list[bytes]:
     content = path.read_bytes()
     if b"\0" in content[:200]:
         raise not_utf8(f"“{layer.name()}”")
-    return content.splitlines()
+    encoding = "utf-8" if path.parent == folder else layer.dataProvider().encoding()
+    return content.decode(encoding if encoding not in ("", "System") else "utf-8", "replace").encode().splitlines()
 
 
 def not_utf8(label: str) -> SwardMapError:

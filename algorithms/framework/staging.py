@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -28,6 +29,7 @@ class Staging:
                 delete_if_abandoned(abandoned)
             self._folders[parent] = Claim(Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent)))
             (self._folders[parent].folder / "new").mkdir()
+        _require_replaceable(destination)
         return self._folders[parent].folder / "new" / destination.name
 
     def commit(self) -> None:
@@ -60,7 +62,7 @@ def _sidecars(path: Path) -> list[Path]:
 def _require_replaceable(path: Path) -> None:
     try:
         # Windows refuses to rename a file that is open, even to its own name.
-        if path.exists():
+        if sys.platform == "win32" and path.is_file():
             path.rename(path)
     except OSError as error:
         raise SwardMapError(

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from osgeo import ogr
 from qgis.core import QgsFeatureSource, QgsFields, QgsVectorFileWriter, QgsVectorLayer
 
 from ...core.errors import SwardMapError
@@ -46,11 +47,27 @@ def require_whole(path: Path, count: int) -> None:
 
 
 def write_table(layer: Any, path: Path, table: str, context: Any) -> None:
-    """Add a layer to a GeoPackage. QGIS's own sink cannot, while an input from that file is open."""
+    """Add a layer to a GeoPackage. QGIS's own sink cannot, while an input from that file is open.
+
+    It is written under another name, so that an earlier table is dropped only once this one is whole.
+    """
     options = _options(path)
-    options.layerName = table
+    options.layerName = f"{table} (unfinished)"
     if path.exists():
         options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
     error, said, *_ = QgsVectorFileWriter.writeAsVectorFormatV3(layer, str(path), context.transformContext(), options)
     if error:
         raise write_failure(said)
+    try:
+        database = ogr.Open(str(path), update=True)
+        written = database and database.GetLayerByName(options.layerName)
+        if written is None or sum(1 for _ in written) != layer.featureCount():
+            raise write_failure(f"“{table}” is incomplete.")
+        written.ResetReading()
+        database.StartTransaction()
+        if database.GetLayerByName(table) is not None:
+            database.DeleteLayer(database.GetLayerByName(table).GetName())
+        if written.Rename(table) or database.CommitTransaction():
+            raise write_failure(f"“{table}” could not be replaced.")
+    except RuntimeError as failure:
+        raise write_failure(str(failure)) from None

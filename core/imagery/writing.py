@@ -44,13 +44,15 @@ class Layout:
     description: str = ""
     metadata: Mapping[str, str] = field(default_factory=dict)
     overviews: bool = True
+    compression: str = "DEFLATE"
 
 
-def write_image(path: Path, image: Image, runner: Runner) -> None:
+def write_image(path: Path, image: Image, runner: Runner, compression: str = "DEFLATE") -> None:
+    """ZSTD is several times quicker on noisy floats, but fewer programs read it."""
     if all(band.small_integers for band in image.bands):
         layout = Layout(image.bands, np.int16, INTEGER_NODATA)
     else:
-        layout = Layout(image.bands, np.float32, np.nan)
+        layout = Layout(image.bands, np.float32, np.nan, compression=compression)
     promise_room_for_copy(image, layout.dtype, path.parent, runner)
     tile_bytes = 16 * len(image.bands) * TILE_SIZE**2
     tiling, finishing = runner.split(12, image.grid.extent.pixels > OVERVIEWS_ABOVE)
@@ -136,7 +138,8 @@ def _require_whole(path: Path) -> None:
 
 
 def _create(path: Path, grid: Grid, layout: Layout, threads: int) -> gdal.Dataset:
-    options = ["TILED=YES", "BIGTIFF=IF_SAFER", "INTERLEAVE=BAND", "COMPRESS=DEFLATE", "ZLEVEL=1"]
+    options = ["TILED=YES", "BIGTIFF=IF_SAFER", "INTERLEAVE=BAND", f"COMPRESS={layout.compression}"]
+    options.append("ZLEVEL=1" if layout.compression == "DEFLATE" else "ZSTD_LEVEL=1")
     roles = [band.role for band in layout.bands]
     if roles[:3] == ["red", "green", "blue"]:
         options.append("PHOTOMETRIC=RGB")
