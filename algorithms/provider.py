@@ -7,6 +7,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from .describe.context_features import ContextFeatures
 from .describe.explore_classes import ExploreClasses
+from .describe.object_texture import ObjectTexture
 from .describe.shape_indices import ShapeIndices
 from .describe.zonal_statistics import ZonalStatistics
 from .framework import settings
@@ -14,8 +15,10 @@ from .framework.base import ICON
 from .learn.assess_accuracy import AssessAccuracy
 from .learn.class_map import ClassMap
 from .learn.classify import Classify
+from .learn.compare_classifiers import CompareClassifiers
 from .learn.label_objects import LabelObjects
 from .learn.predict_values import PredictValues
+from .learn.select_features import SelectFeatures
 from .learn.train_classifier import TrainClassifier
 from .prepare.canopy_height import CanopyHeight
 from .prepare.cell_grid import CellGrid
@@ -23,19 +26,24 @@ from .prepare.his import His
 from .prepare.plot_grid import PlotGrid
 from .prepare.stack_rasters import StackRasters
 from .prepare.terrain_model import TerrainModel
+from .prepare.texture import Texture
 from .prepare.vegetation_indices import VegetationIndices
 from .quantify.calibrate_dry_matter import CalibrateDryMatter
 from .quantify.cover_fraction import CoverFraction
 from .quantify.summarise_trial import SummariseTrial
 from .segment.compare_segmentations import CompareSegmentations
+from .segment.estimate_scale import EstimateScale
 from .segment.mean_shift import MeanShift
+from .segment.multiresolution import Multiresolution
 from .setup.check_installation import CheckInstallation
 from .setup.example_data import ExampleData
 from .workflows.apply_model import ApplyModel
 from .workflows.clover_fraction import CloverFraction
 from .workflows.clover_grid import CloverGrid
+from .workflows.crop_parcels import CropParcels
 from .workflows.learn_from_harvest import LearnFromHarvest
 from .workflows.map_species import MapSpecies
+from .workflows.wetland_vegetation import WetlandVegetation
 
 ALGORITHMS = (
     CloverFraction,
@@ -44,11 +52,15 @@ ALGORITHMS = (
     VegetationIndices,
     TerrainModel,
     CanopyHeight,
+    Texture,
     PlotGrid,
     CellGrid,
     MeanShift,
+    Multiresolution,
+    EstimateScale,
     ZonalStatistics,
     ShapeIndices,
+    ObjectTexture,
     LabelObjects,
     TrainClassifier,
     Classify,
@@ -65,6 +77,10 @@ ALGORITHMS = (
     LearnFromHarvest,
     ApplyModel,
     CloverGrid,
+    CompareClassifiers,
+    SelectFeatures,
+    WetlandVegetation,
+    CropParcels,
     ExampleData,
     CheckInstallation,
 )

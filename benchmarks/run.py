@@ -10,7 +10,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tools"))
 import accuracy  # noqa: F401
 import fields  # noqa: F401
 import formats  # noqa: F401
+import objects  # noqa: F401
 import steps  # noqa: F401
+import textures  # noqa: F401
 from harness import main
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ from standalone import ROOT, start_qgis
 
 Source = q.QgsProcessingModelChildParameterSource
 
+WETLAND_INDICES = "ExG_raw,ExR_raw,ExGR_raw,VEG,CIVE_raw,COM_raw,COM2_raw,NGRDI,NGBDI,VDVI,RGRI,BGRI,WI,RGBRI,RGBVI"
+
 
 @dataclass(frozen=True)
 class Input:
@@ -97,6 +99,11 @@ def same(*names: str) -> dict[str, str]:
     return {name: name for name in names}
 
 
+def train(graph: Graph, place: tuple[float, float], **values: Any) -> Step:
+    outputs = same("OUTPUT_MODEL", "OUTPUT_REPORT", "OUTPUT_METRICS")
+    return Step(graph.step("Train", "trainclassifier", place, outputs, ["OUTPUT_MODEL"], **values).name, "OUTPUT_MODEL")
+
+
 def clover_fraction() -> Graph:
     graph = Graph("cloverfraction")
     mosaic = passed("INPUT", "BANDS", "VALUE_SCALE")
@@ -117,7 +124,7 @@ def clover_fraction() -> Graph:
         INPUT=colours,
         **passed("SPATIAL_RADIUS", "RANGE_RADIUS", "MIN_SIZE", "ENGINE"),
     )
-    shapes = graph.step("Shapes", "shapeindices", (0, 3), INPUT=segments)
+    shapes = graph.step("Shapes", "shapeindices", (0, 3), INPUT=segments, OBJECT_MEASURES=False)
     measured = graph.step("Statistics", "zonalstatistics", (1, 4), INPUT=shapes, RASTER=layers)
     labelled = graph.step(
         "Label",
@@ -127,17 +134,7 @@ def clover_fraction() -> Graph:
         KEEP_UNLABELLED=False,
         **passed("LABELS", "CLASS_FIELD", "PLOTS", "GROUP_FIELD", "RULE"),
     )
-    trained = graph.step(
-        "Train",
-        "trainclassifier",
-        (0, 6.2),
-        same("OUTPUT_MODEL", "OUTPUT_REPORT", "OUTPUT_METRICS"),
-        needed=["OUTPUT_MODEL"],
-        INPUT=labelled,
-        CLASS_FIELD="label",
-        **passed("FOLDS"),
-    )
-    model = Step(trained.name, "OUTPUT_MODEL")
+    model = train(graph, (0, 6.2), INPUT=labelled, CLASS_FIELD="label", **passed("FOLDS"))
     classes = graph.step("Classify", "classify", (1, 7.6), INPUT=measured, MODEL=model)
     class_map = graph.step(
         "Map", "classmap", (0, 8.4), {"OUTPUT": "OUTPUT_MAP"}, INPUT=classes, MODEL=model, REFERENCE=Input("INPUT")
@@ -155,7 +152,46 @@ def clover_grid() -> Graph:
     return graph
 
 
+def wetland_vegetation() -> Graph:
+    graph = Graph("wetlandvegetation")
+    mosaic = passed("INPUT", "BANDS", "VALUE_SCALE")
+    layers = graph.step("Stack to segment", "stackrasters", (0, 0), **mosaic, **passed("HEIGHT"))
+    indices = graph.step("Indices", "vegetationindices", (1, 0), **mosaic, INDICES=WETLAND_INDICES)
+    segments = graph.step("Segment", "multiresolution", (0, 1), INPUT=layers, **passed("SCALE", "SHAPE", "COMPACTNESS"))
+    measured = graph.step("Spectra", "zonalstatistics", (0, 2), INPUT=segments, RASTER=layers, BRIGHTNESS=True)
+    measured = graph.step("Index means", "zonalstatistics", (1, 2.6), INPUT=measured, RASTER=indices, STATISTICS="mean")
+    measured = graph.step("Shapes", "shapeindices", (0, 3.4), INPUT=measured, RASTER=layers)
+    textures = {"RASTER": Input("INPUT"), **passed("BANDS", "VALUE_SCALE")}
+    measured = graph.step("Texture", "objecttexture", (1, 4.2), INPUT=measured, **textures)
+    labelling = passed("LABELS", "CLASS_FIELD", "GROUP_FIELD")
+    labelled = graph.step("Label", "labelobjects", (0, 5), INPUT=measured, KEEP_UNLABELLED=False, **labelling)
+    model = train(
+        graph, (0, 6.2), INPUT=labelled, CLASS_FIELD="label", **passed("METHOD", "TUNE", "VALIDATION", "FOLDS")
+    )
+    classes = graph.step("Classify", "classify", (1, 7.6), INPUT=measured, MODEL=model)
+    graph.step(
+        "Map", "classmap", (0, 8.4), {"OUTPUT": "OUTPUT_MAP"}, INPUT=classes, MODEL=model, REFERENCE=Input("INPUT")
+    )
+    return graph
+
+
+def crop_parcels() -> Graph:
+    graph = Graph("cropparcels")
+    mosaic = passed("INPUT", "BANDS", "VALUE_SCALE")
+    texture = graph.step("Texture", "texture", (0, 0), **mosaic, **passed("RADIUS", "LEVELS"))
+    means = {"STATISTICS": "mean", "RASTER": Input("INPUT"), **passed("BANDS", "VALUE_SCALE")}
+    measured = graph.step("Band means", "zonalstatistics", (1, 0.6), INPUT=Input("PARCELS"), **means)
+    measured = graph.step(
+        "Texture means", "zonalstatistics", (0, 1.6), INPUT=measured, RASTER=texture, STATISTICS="mean"
+    )
+    model = train(
+        graph, (0, 3), INPUT=measured, **passed("CLASS_FIELD", "GROUP_FIELD", "METHOD", "TUNE", "VALIDATION", "FOLDS")
+    )
+    graph.step("Classify", "classify", (0, 4.6), same("OUTPUT"), INPUT=measured, MODEL=model)
+    return graph
+
+
 if __name__ == "__main__":
     application = start_qgis()
-    for build in (clover_fraction, clover_grid):
+    for build in (clover_fraction, clover_grid, wetland_vegetation, crop_parcels):
         build().save()

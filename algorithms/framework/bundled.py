@@ -41,7 +41,9 @@ class BundledModel(Algorithm):
         job.outputs.require_any()
         self.check(job)
         graph = load_graph(self.key)
-        inputs = {name: value for name, value in job.parameters.items() if graph.parameterDefinition(name)}
+        # A step that is given nothing takes its own default, and not the model's.
+        inputs = {item.name(): item.defaultValue() for item in self.parameterDefinitions() if not item.isDestination()}
+        inputs |= {name: value for name, value in job.parameters.items() if name in inputs and value is not None}
         in_graph = {output.description(): output.name() for output in graph.destinationParameterDefinitions()}
         for output in graph.destinationParameterDefinitions():
             if not output.flags() & output.Flag.FlagOptional:

@@ -164,14 +164,50 @@ def label_rule(advanced: bool = False) -> Any:
     )
 
 
-def classifier() -> Any:
+def classifier(default: str = "random_forest") -> Any:
     return p.choice(
         "METHOD",
         "Method",
-        "“random_forest” is the clover study's. “linear” carries over best to other days, “blend” averages it with "
-        "“boosting”, and “auto” tries these four inside each fold.",
+        "The first five are those of the clover, wetland and crop studies. “linear” carries over best to other days, "
+        "“blend” averages it with “boosting”, and “auto” tries those three and the forest inside each fold.",
         list(CLASSIFIERS),
+        default=default,
     )
+
+
+def validation(default: str = "folds", tune: bool = False) -> list[Any]:
+    return [
+        p.flag("TUNE", "Tune by grid search", "Inside each fold, so it takes many times as long.", tune),
+        p.choice(
+            "VALIDATION",
+            "Validation",
+            "“folds” holds out groups or blocks of ground. “split” holds out 30 % of each class at random, as the "
+            "crop study does for parcels.",
+            ["folds", "split"],
+            default=default,
+        ),
+        folds(),
+    ]
+
+
+def test_samples() -> list[Any]:
+    return [
+        p.layer(
+            "TEST",
+            "Test samples",
+            "Scored instead of folds: a layer with the same features, or points, whose objects are then not trained on.",
+            p.ANY_TABLE,
+            optional=True,
+        ),
+        p.column(
+            "TEST_CLASS_FIELD",
+            "Test samples' class column",
+            "Left empty, the same as in training.",
+            "TEST",
+            optional=True,
+            advanced=True,
+        ),
+    ]
 
 
 def calibration() -> Any:

@@ -93,9 +93,9 @@ def number(
     return _explained(parameter, text, advanced)
 
 
-def choice(name: str, title: str, text: str, options: Sequence[str], advanced: bool = False) -> Any:
-    """The first option is the default."""
-    parameter = q.QgsProcessingParameterEnum(name, title, list(options), False, options[0], False, True)
+def choice(name: str, title: str, text: str, options: Sequence[str], advanced: bool = False, default: str = "") -> Any:
+    """Unless another is given, the first option is the default."""
+    parameter = q.QgsProcessingParameterEnum(name, title, list(options), False, default or options[0], False, True)
     parameter.setMetadata({"options": list(options)})
     return _explained(parameter, text, advanced)
 

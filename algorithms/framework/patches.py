@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING
 
 from ...core.classes import merge_classes, read_classes, require_two_classes
 from ...core.errors import SwardMapError
+from ...core.imagery.image import Image
+from ...core.learning.folds import one_group
 from ...core.values import Categories
 from ...core.zones.labelling import Patches, plots_of_patches
+from ...core.zones.rasterising import require_on
 from .layers import Layer
 
 if TYPE_CHECKING:
@@ -46,3 +49,12 @@ def read_patches(job: Job, crs: str, objects: Layer | None = None) -> Patches:
     elif group and owner is layer:
         groups = Categories.of(rows.cells(group))
     return Patches(rows.polygons, classes, groups, layer.has_points, layer.label)
+
+
+def check_patches(job: Job, image: Image) -> Patches:
+    """For a bundled model, whose labelling step comes after the heavy work."""
+    patches = read_patches(job, image.grid.crs)
+    require_on(image, patches.polygons, patches.label)
+    if patches.groups is not None and len(patches.groups.names) == 1 and job.integer("FOLDS") > 1:
+        raise one_group()
+    return patches

@@ -56,7 +56,7 @@ def resources() -> Resources:
     return Resources(
         threads=_whole_number(THREADS, 0, 1024) or available_threads(),
         memory_mb=_whole_number(MEMORY, LEAST_MEMORY_MB, 2**30),
-        scratch=Path(_text(SCRATCH)) if _text(SCRATCH) else None,
+        scratch=Path(_text(SCRATCH)).expanduser() if _text(SCRATCH) else None,
         scheduler=_text(SCHEDULER),
         otb_folder=_text(OTB),
     )

@@ -28,7 +28,7 @@ class TrainClassifier(Algorithm):
         return [
             *common.labelled_objects(),
             common.classifier(),
-            common.folds(),
+            *common.validation(),
             *common.tuning(),
             common.model_output(),
             *common.report_outputs(),

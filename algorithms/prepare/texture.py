@@ -44,4 +44,6 @@ class Texture(Algorithm):
         grey = one_band(image, job.text("BAND")) if job.text("BAND") else grey_image(image)
         (levels,) = chosen_levels(job, grey)
         texture = texture_image(grey, levels, job.integer("RADIUS"), chosen_angles(job))
-        write_image(job.outputs.file("OUTPUT", styles.ramp(0, levels.count - 1, styles.VIRIDIS)), texture, job.runner)
+        write_image(
+            job.outputs.file("OUTPUT", styles.ramp(0, levels.count - 1, styles.VIRIDIS)), texture, job.runner, "ZSTD"
+        )

@@ -47,15 +47,10 @@ class CloverFraction(BundledModel):
         ]
 
     def check(self, job: Job) -> None:
-        from ...core.learning.folds import one_group
         from ...core.zones.rasterising import require_on
         from ..framework.cover import read_not_vegetation
-        from ..framework.patches import read_patches
+        from ..framework.patches import check_patches
 
         image, plots = job.image("INPUT"), job.layer("PLOTS")
-        patches = read_patches(job, image.grid.crs)
-        require_on(image, patches.polygons, patches.label)
+        read_not_vegetation(job, check_patches(job, image).classes.names)
         require_on(image, plots.read(image.grid.crs).polygons, plots.label)
-        read_not_vegetation(job, patches.classes.names)
-        if patches.groups is not None and len(patches.groups.names) == 1 and job.integer("FOLDS") > 1:
-            raise one_group()

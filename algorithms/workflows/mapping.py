@@ -50,7 +50,7 @@ class Mapper:
 
     def _promise_room(self) -> None:
         outputs, scratch = self.job.outputs, room.SEGMENTING + room.SHARES
-        if self.plots is None:
+        if self.plots is None or (self.job.given("WHOLE_MAP") and self.job.flag("WHOLE_MAP")):
             images = [self.flights[-1].mosaic] * (outputs.wants("OUTPUT_MAP") or outputs.wants("OUTPUT_REPORT"))
         else:
             with_plots = (flight for flight, found in zip(self.flights, self._on_flight) if found.any())

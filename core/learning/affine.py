@@ -27,6 +27,26 @@ class Affine(Predictor):
 
 
 @dataclass(frozen=True)
+class Scaled(Predictor):
+    """Its one part, on features that are shifted and multiplied."""
+
+    kind = "scaled"
+
+    shifts: np.ndarray
+    factors: np.ndarray
+    parts: tuple[Predictor, ...]
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        return self.parts[0].predict((features - self.shifts) * self.factors)
+
+    def check(self, features: int, outputs: int) -> None:
+        expect(self.shifts, np.float64, features)
+        expect(self.factors, np.float64, features)
+        (part,) = self.parts
+        part.check(features, outputs)
+
+
+@dataclass(frozen=True)
 class Scaling:
     """Centres each feature and gives it a spread of 1."""
 
@@ -43,6 +63,9 @@ class Scaling:
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return np.asarray((features - self.means) / self.spreads)
+
+    def before(self, predictor: Predictor) -> Scaled:
+        return Scaled(self.means, 1 / self.spreads, (predictor,))
 
     def folded_into(self, weights: np.ndarray, intercepts: np.ndarray) -> Affine:
         """The same sum, for features that are not scaled."""

@@ -8,13 +8,11 @@ import numpy as np
 
 from ..runner import Runner
 from .composites import Average, Gated, Subset
-from .folds import deal_folds
 from .methods import CLASSIFIERS, Tuning, make_learner
 from .samples import Fitted, Learner, Samples
 from .scores import classification_scores, confusion_matrix
-from .validation import out_of_fold
+from .validation import inner_folds, out_of_fold
 
-INNER_FOLDS = 3
 # A later, less simple method must beat an earlier one by this much macro F1.
 WORTHWHILE = 0.01
 
@@ -28,7 +26,10 @@ class Blend:
     def fit(self, samples: Samples, runner: Runner) -> Fitted:
         steps = zip(("linear", "boosting"), runner.split(1, 3))
         fits = [make_learner(name, self.tuning).fit(samples, step) for name, step in steps]
-        return Fitted(Average(tuple(fit.predictor for fit in fits)), np.mean([fit.importance for fit in fits], axis=0))
+        return Fitted(
+            Average(tuple(fit.predictor for fit in fits)),
+            np.mean([fit.importance for fit in fits if fit.importance is not None], axis=0),
+        )
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,8 @@ class Auto:
         candidates = ("linear", "boosting", "blend", "random_forest")
         *trials, fitting = runner.split(1, 2, 3, 2, 2)
         best, best_score = "blend", -np.inf
-        if len(np.unique(samples.units)) > 1:
-            folds = deal_folds(samples.units, samples.targets, INNER_FOLDS)
-            quick = self.tuning._replace(trees=min(self.tuning.trees, 100))
+        if (folds := inner_folds(samples)) is not None:
+            quick = self.tuning._replace(trees=min(self.tuning.trees, 100), search=False)
             for name, step in zip(candidates, trials):
                 predicted = out_of_fold(make_learner(name, quick), samples, folds, step).argmax(axis=1)
                 matrix = confusion_matrix(samples.targets, predicted, samples.class_count)
@@ -85,5 +85,7 @@ class GroundFirst:
     def _fit_on(self, columns: tuple[int, ...], samples: Samples, runner: Runner) -> Fitted:
         chosen = np.array(columns, np.int32)
         fitted = self.learner.fit(replace(samples, features=samples.features.take(chosen, axis=1)), runner)
-        importance = np.bincount(chosen, fitted.importance, samples.features.shape[1])
+        importance = (
+            None if fitted.importance is None else np.bincount(chosen, fitted.importance, samples.features.shape[1])
+        )
         return fitted._replace(predictor=Subset(chosen, (fitted.predictor,)), importance=importance)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .affine import Scaling
 from .estimator import fill_gaps, medians_of
+from .importance import separation
 from .samples import Labelled, even_draw
 
 MOST_POINTS = 3000
@@ -19,16 +21,16 @@ def explore(labelled: Labelled) -> dict[str, Any]:
     filled = fill_gaps(samples.features, medians_of(samples.features))
     scaled = Scaling.of(filled)(filled)
     members = [samples.targets == code for code in range(samples.class_count)]
-    separation = sum(rows.mean() * scaled[rows].mean(axis=0) ** 2 for rows in members) + np.zeros(len(names))
+    between = separation(replace(samples, features=filled))
     boxes = {
         names[column]: {name: _box(samples.features[rows, column]) for name, rows in zip(labelled.classes, members)}
-        for column in np.argsort(-separation, kind="stable")
+        for column in np.argsort(-between, kind="stable")
     }
     variances, loadings = _components(scaled)
     shown = even_draw(len(samples)) * len(samples) < MOST_POINTS
     return {
         "samples": dict(zip(labelled.classes, map(np.sum, members))),
-        "separation": dict(zip(names, separation)),
+        "separation": dict(zip(names, between)),
         "boxes": boxes,
         "explained_variance": variances,
         "loadings": dict(zip(names, loadings)),

@@ -18,10 +18,16 @@ class Method(NamedTuple):
 class Tuning(NamedTuple):
     trees: int = 500
     seed: int = 0
+    # Whether to try the values in the learner's `grid`.
+    search: bool = False
 
 
 CLASSIFIERS = {
     "random_forest": Method("Random forest", "forest", "RandomForest"),
+    "svm": Method("Support vector machine", "classic", "SupportVectors"),
+    "knn": Method("Nearest neighbours", "classic", "NearestNeighbours"),
+    "decision_tree": Method("Decision tree", "classic", "DecisionTree"),
+    "bayes": Method("Normal Bayes", "bayes", "NormalBayes"),
     "boosting": Method("Gradient boosting", "boosting", "Boosting"),
     "linear": Method("Logistic regression", "linear", "Logistic"),
     "blend": Method("Logistic regression and gradient boosting", "ensembles", "Blend"),
@@ -32,4 +38,8 @@ CLASSIFIERS = {
 def make_learner(name: str, tuning: Tuning) -> Learner:
     method = CLASSIFIERS[name]
     learner: Learner = getattr(import_module(f".{method.module}", __package__), method.learner)(tuning)
+    if tuning.search and hasattr(learner, "grid"):
+        from .searching import GridSearch
+
+        return GridSearch(learner)
     return learner

@@ -5,10 +5,11 @@ from __future__ import annotations
 import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ..errors import SwardMapError
 from ..runner import Runner
 from .affine import Affine
 from .folds import Units
@@ -18,6 +19,7 @@ from .predictor import Predictor
 # More samples of a class take time and teach little.
 MOST_OF_A_CLASS = 10_000
 ALTERED_WEIGHT = 0.5
+TEST_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,11 @@ class Samples:
 
     def __len__(self) -> int:
         return len(self.targets)
+
+    @property
+    def strata(self) -> np.ndarray:
+        """What each fold should have a like share of: the classes, or the low and the high values."""
+        return self.targets if self.class_count else (self.targets > np.median(self.targets)).astype(int)
 
     def take(self, rows: np.ndarray) -> Samples:
         altered = None if self.altered is None else self.altered[rows]
@@ -76,14 +83,37 @@ class Labelled:
     features: list[str]
     classes: list[str]
     units: Units
+    # With these, validation is on them and not by folds. `test_kind` is `test` or `split`.
+    test: Samples | None = None
+    test_kind: str = "test"
+
+    def with_features(self, names: list[str]) -> Labelled:
+        columns = [self.features.index(name) for name in names]
+        samples = replace(self.samples, features=self.samples.features.take(columns, axis=1))
+        test = self.test and replace(self.test, features=self.test.features.take(columns, axis=1))
+        return replace(self, samples=samples, features=names, test=test)
+
+    def split(self, seed: int) -> Labelled:
+        """The crop study's: 30 % of each class's units are held out at random."""
+        samples, chance = self.samples, np.random.RandomState(seed)
+        units, firsts = np.unique(samples.units, return_index=True)
+        by_class = (chance.permutation(units[samples.targets[firsts] == code]) for code in range(samples.class_count))
+        held_out = np.isin(
+            samples.units, np.concatenate([found[: round(TEST_SHARE * len(found))] for found in by_class])
+        )
+        if not held_out.any():
+            raise SwardMapError("No class has two parcels or patches, so none can be held out. Label more.")
+        return replace(self, samples=samples.take(~held_out), test=samples.take(held_out), test_kind="split")
 
 
 class Fitted(NamedTuple):
     predictor: Predictor
-    # For each feature, adding up to 1.
-    importance: np.ndarray
+    # For each feature, adding up to 1. None where the method has no measure of its own.
+    importance: np.ndarray | None
     # What the learner settled on, where it had a choice.
     choice: str = ""
+    # Figures about that choice, for the report.
+    details: dict[str, Any] | None = None
 
 
 def as_shares(amounts: np.ndarray) -> np.ndarray:

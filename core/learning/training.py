@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,13 @@ import numpy as np
 from ..errors import listed
 from ..runner import Runner
 from .bootstrap import bootstrap_interval
-from .estimator import Estimator, fit_estimator
+from .estimator import Estimator, fill_gaps, fit_estimator
 from .folds import Units, deal_folds, describe_folds
+from .importance import importance_of
 from .methods import CLASSIFIERS, Tuning, make_learner
 from .samples import Labelled, Learner, Samples
 from .scores import classification_scores, confusion_matrix
+from .searching import GridSearch
 from .validation import out_of_fold
 
 
@@ -39,8 +41,10 @@ def train_classifier(
     estimator, fitted = fit_estimator(learner, labelled.samples, labelled.features, labelled.classes, fitting)
     if fitted.choice:
         figures["method_title"] += f" (it chose: {fitted.choice})"
-    figures["importance"] = ranked(labelled.features, fitted.importance)
-    return estimator, figures
+    filled = replace(labelled.samples, features=fill_gaps(labelled.samples.features, estimator.medians))
+    untuned = learner.learner if isinstance(learner, GridSearch) else learner
+    figures["importance"] = ranked(labelled.features, importance_of(fitted, untuned, filled, fitting))
+    return estimator, figures | (fitted.details or {})
 
 
 def ranked(names: Sequence[str], importance: np.ndarray) -> dict[str, float]:
@@ -49,7 +53,9 @@ def ranked(names: Sequence[str], importance: np.ndarray) -> dict[str, float]:
 
 def validate_classifier(labelled: Labelled, training: Training, learner: Learner, runner: Runner) -> dict[str, Any]:
     samples, classes, units = labelled.samples, labelled.classes, labelled.units
-    fold_of = deal_folds(samples.units, samples.targets, training.folds) if training.folds > 1 else None
+    fold_of = (
+        deal_folds(samples.units, samples.targets, training.folds) if training.folds > 1 and not labelled.test else None
+    )
     folds = [] if fold_of is None else [fold_of == fold for fold in np.unique(fold_of)]
     figures: dict[str, Any] = {
         "method": training.method,
@@ -57,7 +63,9 @@ def validate_classifier(labelled: Labelled, training: Training, learner: Learner
         "samples": dict(zip(classes, np.bincount(samples.targets, minlength=len(classes)))),
         "notes": _cautions(samples, classes, units, folds, training.folds),
     }
-    if fold_of is not None:
+    if labelled.test:
+        figures |= _on_test(labelled, labelled.test, learner, runner)
+    elif fold_of is not None:
         predicted = out_of_fold(learner, samples, fold_of, runner).argmax(axis=1)
         right = predicted == samples.targets
         figures |= classification_scores(confusion_matrix(samples.targets, predicted, len(classes)), classes)
@@ -68,6 +76,19 @@ def validate_classifier(labelled: Labelled, training: Training, learner: Learner
             lambda drawn: hits[used[drawn]].sum() / sizes[used[drawn]].sum(), used
         )
     return figures
+
+
+def _on_test(labelled: Labelled, test: Samples, learner: Learner, runner: Runner) -> dict[str, Any]:
+    learning, predicting = runner.split(9, 1)
+    estimator, _ = fit_estimator(learner, labelled.samples, labelled.features, labelled.classes, learning)
+    predicted = estimator.predict_on(predicting, test.features).argmax(axis=1)
+    figures = classification_scores(confusion_matrix(test.targets, predicted, len(labelled.classes)), labelled.classes)
+    random_split = (
+        "The test samples were drawn at random from among the training ones, so the accuracy holds for this area "
+        "only. For another area, validate by folds."
+    )
+    notes = [random_split] * (labelled.test_kind == "split")
+    return {**figures, "validation": {"by": labelled.test_kind, "samples": len(test)}, "notes": notes}
 
 
 def _cautions(

@@ -68,7 +68,7 @@ class Trees(Predictor):
         for start in range(0, len(features), ROWS_AT_ONCE):
             checkpoint()
             rows = slice(start, start + ROWS_AT_ONCE)
-            _add_leaves(np.ascontiguousarray(features[rows]), self.roots, nodes, self.leaves, sums[rows])
+            _add_leaves(np.ascontiguousarray(features[rows], np.float32), self.roots, nodes, self.leaves, sums[rows])
         return sums
 
     def check(self, features: int, outputs: int) -> None:

@@ -8,7 +8,17 @@ import numpy as np
 
 from ..runner import Runner, task_runner
 from .estimator import fit_estimator
+from .folds import deal_folds
 from .samples import Learner, Samples
+
+INNER_FOLDS = 3
+
+
+def inner_folds(samples: Samples) -> np.ndarray | None:
+    """For a choice that a learner makes within its own samples. None when they are all of one unit."""
+    if len(np.unique(samples.units)) < 2:
+        return None
+    return deal_folds(samples.units, samples.strata, INNER_FOLDS)
 
 
 def out_of_fold(learner: Learner, samples: Samples, folds: np.ndarray, runner: Runner) -> np.ndarray:

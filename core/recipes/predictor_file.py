@@ -7,18 +7,35 @@ from typing import Any, Callable
 
 import numpy as np
 
-from ..learning.affine import Affine
+from ..learning.affine import Affine, Scaled
+from ..learning.bayes import Gaussians
 from ..learning.composites import Average, Gated, Softmax, Subset
 from ..learning.estimator import Estimator
 from ..learning.intervals import Banded, Line
+from ..learning.kernel_machines import Duels, KernelSum, Neighbours
 from ..learning.predictor import InconsistentError, Predictor, expect
 from ..learning.trees import Trees
 from .checking import checked, checked_names
 
 PREDICTORS: dict[str, type[Predictor]] = {
-    kind.kind: kind for kind in (Affine, Average, Banded, Gated, Line, Softmax, Subset, Trees)
+    kind.kind: kind
+    for kind in (
+        Affine,
+        Average,
+        Banded,
+        Gated,
+        Line,
+        Softmax,
+        Subset,
+        Trees,
+        Scaled,
+        Duels,
+        Gaussians,
+        KernelSum,
+        Neighbours,
+    )
 }
-DEEPEST, MOST_PARTS = 8, 8
+DEEPEST, MOST_PARTS = 10, 8
 
 Arrays = dict[str, np.ndarray]
 Reader = Callable[[str], np.ndarray]

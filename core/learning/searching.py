@@ -1,0 +1,43 @@
+"""Grid search. It is a learner itself, so validation repeats the search inside every fold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ..runner import Runner
+from .samples import Fitted, Samples
+from .validation import inner_folds, out_of_fold
+
+
+@dataclass(frozen=True)
+class GridSearch:
+    # A dataclass whose `grid` has the values to try for some of its fields.
+    learner: Any
+
+    def fit(self, samples: Samples, runner: Runner) -> Fitted:
+        grid, folds = self.learner.grid, inner_folds(samples)
+        if folds is None:
+            return self.learner.fit(samples, runner)
+        candidates = [dict(zip(grid, values)) for values in product(*grid.values())]
+        *trials, fitting = runner.split(*[2] * len(candidates), 1)
+        scores = np.array(
+            [
+                merit(samples, out_of_fold(replace(self.learner, **candidate), samples, folds, step))
+                for candidate, step in zip(candidates, trials)
+            ]
+        )
+        best = candidates[int(scores.argmax())]
+        search = {"grid": grid, "scores": scores.reshape([len(values) for values in grid.values()]), "best": best}
+        choice = ", ".join(f"{name} = {value}" for name, value in best.items())
+        return replace(self.learner, **best).fit(samples, fitting)._replace(choice=choice, details={"search": search})
+
+
+def merit(samples: Samples, predicted: np.ndarray) -> float:
+    """The accuracy, or for values the negative of the mean squared error."""
+    if samples.class_count:
+        return float(np.mean(predicted.argmax(axis=1) == samples.targets))
+    return -float(np.mean((predicted[:, 0] - samples.targets) ** 2))
