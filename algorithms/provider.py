@@ -20,6 +20,7 @@ from .learn.label_objects import LabelObjects
 from .learn.predict_values import PredictValues
 from .learn.select_features import SelectFeatures
 from .learn.train_classifier import TrainClassifier
+from .learn.train_regressor import TrainRegressor
 from .prepare.canopy_height import CanopyHeight
 from .prepare.cell_grid import CellGrid
 from .prepare.his import His
@@ -38,10 +39,12 @@ from .segment.multiresolution import Multiresolution
 from .setup.check_installation import CheckInstallation
 from .setup.example_data import ExampleData
 from .workflows.apply_model import ApplyModel
+from .workflows.biomass_change import BiomassChange
 from .workflows.clover_fraction import CloverFraction
 from .workflows.clover_grid import CloverGrid
 from .workflows.crop_parcels import CropParcels
 from .workflows.learn_from_harvest import LearnFromHarvest
+from .workflows.map_biomass import MapBiomass
 from .workflows.map_species import MapSpecies
 from .workflows.wetland_vegetation import WetlandVegetation
 
@@ -81,6 +84,9 @@ ALGORITHMS = (
     SelectFeatures,
     WetlandVegetation,
     CropParcels,
+    TrainRegressor,
+    MapBiomass,
+    BiomassChange,
     ExampleData,
     CheckInstallation,
 )

@@ -8,6 +8,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tools"))
 
 import accuracy  # noqa: F401
+import biomass  # noqa: F401
 import fields  # noqa: F401
 import formats  # noqa: F401
 import objects  # noqa: F401

@@ -100,7 +100,8 @@ class Runner:
         """Yield `task(item)` for each item, from this computer's threads. Give `count` when items come one by one."""
         if self._means.pool is None:
             return map(partial(_checked, task), items)
-        return self._drive(partial(self._means.pool.submit, task), items, count, self.resources.threads, task_bytes)
+        submit = self._means.pool.submit
+        return self._drive(lambda item: submit(task, item), items, count, self.resources.threads, task_bytes)
 
     def map_tiles(
         self, task: Callable[[Item], Result], items: Iterable[Item], count: int | None = None, task_bytes: int = 0

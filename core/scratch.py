@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -36,7 +36,7 @@ class TileStore:
         return self.folder / f"{tile}.npz"
 
     def fill(
-        self, task: Callable[..., Arrays], items: dict[int, tuple[object, ...]], task_bytes: int, runner: Runner
+        self, task: Callable[..., Arrays], items: Mapping[int, tuple[object, ...]], task_bytes: int, runner: Runner
     ) -> Iterator[Arrays]:
         """Store `task(tile, *item)` for each item that is not here yet. Yields every tile's arrays but its pixels."""
         results = runner.map_tiles(partial(self._make, task), items.items(), task_bytes=task_bytes)

@@ -16,9 +16,18 @@ ON_TABLE = {"INPUT": PLOTS, "CLASS_FIELD": "kind", "TREES": 4, "FOLDS": 0}
 ON_IMAGE = {"INPUT": [MOSAIC], "HEIGHT": [HEIGHT], "FOLDS": 2}
 WITH_PATCHES = {**ON_IMAGE, "LABELS": PLOTS, "CLASS_FIELD": "kind", "TREES": 4}
 JOINED = {"INPUT": PLOTS, "HARVEST": PLOTS, "PLOT_ID_FIELD": "plot", "HARVEST_ID_FIELD": "plot"}
+OF_VALUES = {"INPUT": PLOTS, "TARGET_FIELD": "share", "FEATURES": ["kind"], "HEIGHT_FIELD": "red_mean", "FOLDS": 2}
 TRAINING = {
     **{name: ("trainclassifier", {**ON_TABLE, "METHOD": name}) for name in CLASSIFIERS if name != "auto"},
     "calibration": ("calibratedrymatter", {**JOINED, "COVER_FIELD": "red_mean", "TARGET_FIELD": "share"}),
+    **{
+        f"value_{name}": ("trainregressor", {**OF_VALUES, "METHOD": name})
+        for name in ("log_height", "svr", "neural_network", "random_forest")
+    },
+    "biomass": (
+        "mapbiomass",
+        {**ON_IMAGE, "PLOTS": PLOTS, "TARGET_FIELD": "share", "TARGET_UNIT": "g/m2", "METHOD": "ridge"},
+    ),
     "species": ("mapspecies", WITH_PATCHES),
     "pranga2024": ("mapspecies", {**WITH_PATCHES, "RECIPE": "pranga2024"}),
     "harvest": ("learnfromharvest", {**ON_IMAGE, "PLOTS": PLOTS, "TARGET_FIELD": "share"}),

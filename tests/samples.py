@@ -44,7 +44,7 @@ class Samples:
 
     @cached_property
     def models(self):
-        trainers = ("trainclassifier", "calibratedrymatter", "mapspecies")
+        trainers = ("trainclassifier", "calibratedrymatter", "mapspecies", "mapbiomass")
         paths = [self.folder / f"modèle {name}.swardmodel" for name in trainers]
         return [
             run(name, **self.inputs(name), OUTPUT_MODEL=path)["OUTPUT_MODEL"] for name, path in zip(trainers, paths)
@@ -52,11 +52,13 @@ class Samples:
 
     def _candidates(self, parameter):
         name, kind = parameter.name(), parameter.type()
+        if name == "METHOD" and "linear" in parameter.metadata()["options"] and parameter.defaultValue() == "auto":
+            return ["linear"]
         if name in BY_NAME:
             return [BY_NAME[name]]
         if name != "DTM" and (parameter.flags() & parameter.Flag.FlagOptional or parameter.defaultValue() is not None):
-            return [self.polygons] if name == "PLOTS" else []
-        rasters = [self.height] if name in ("HEIGHT", "DSM", "DTM") else [self.mosaic, self.class_map]
+            return [self.polygons] if name in ("PLOTS", "PADDOCKS") else []
+        rasters = [self.height] if name.endswith(("HEIGHT", "DSM", "DTM")) else [self.mosaic, self.class_map]
         if kind == "multilayer":
             return [[path] for path in (*rasters, self.polygons)]
         return (

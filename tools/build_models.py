@@ -191,7 +191,31 @@ def crop_parcels() -> Graph:
     return graph
 
 
+def biomass_change() -> Graph:
+    graph = Graph("biomasschange")
+    paddocks: Input | Step = Input("PADDOCKS")
+    for row, date in enumerate(("BEFORE", "AFTER")):
+        flight = {
+            "INPUT": Input(date),
+            "HEIGHT": Input(f"{date}_HEIGHT"),
+            **passed("MODEL", "ZONES", "BANDS", "VALUE_SCALE"),
+        }
+        paddocks = Step(graph.step(date.title(), "applymodel", (0, row), PLOTS=paddocks, **flight).name, "OUTPUT_PLOTS")
+    for row, (name, column) in enumerate({"change": "prediction", "change_kg": "total_kg"}.items(), 2):
+        formula: dict[str, Any] = {
+            "FIELD_NAME": name,
+            "FORMULA": f'"{column}" - "input_{column}"',
+            "FIELD_PRECISION": 3,
+            "FIELD_LENGTH": 14,
+        }
+        outputs = same("OUTPUT") if name == "change_kg" else None
+        paddocks = graph.step(
+            name.replace("_", " ").capitalize(), "native:fieldcalculator", (0, row), outputs, INPUT=paddocks, **formula
+        )
+    return graph
+
+
 if __name__ == "__main__":
     application = start_qgis()
-    for build in (clover_fraction, clover_grid, wetland_vegetation, crop_parcels):
+    for build in (clover_fraction, clover_grid, wetland_vegetation, crop_parcels, biomass_change):
         build().save()

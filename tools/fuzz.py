@@ -25,7 +25,24 @@ WORDS = [
     *"+-*/^(),;=.[]{}:@%<\n\0é²",
     *("**", "min(", "sqrt(", "lambda", "x=", "(" * 90, ")" * 90, "-" * 90, "red^" * 60, "True", "None", "\ud800"),
 ]
-ODD_VALUES = [None, True, -1, 0, 1, 2, 10**30, 1e308, float("nan"), "", "trees", "\ud800", [], {}, [[]], ["a", "a"]]
+ODD_VALUES: list[Any] = [
+    None,
+    True,
+    -1,
+    0,
+    1,
+    2,
+    10**30,
+    1e308,
+    float("nan"),
+    "",
+    "trees",
+    "\ud800",
+    [],
+    {},
+    [[]],
+    ["a", "a"],
+]
 
 
 def formula_case(chance: random.Random, _: Path) -> None:

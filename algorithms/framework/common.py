@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core.learning.methods import CLASSIFIERS, Tuning
+from ...core.learning.methods import CLASSIFIERS, REGRESSORS, Tuning
 from . import parameters as p
 
 ENGINES = ("builtin", "otb", "otb_classic")
@@ -195,7 +195,7 @@ def test_samples() -> list[Any]:
         p.layer(
             "TEST",
             "Test samples",
-            "Scored instead of folds: a layer with the same features, or points, whose objects are then not trained on.",
+            "Scored instead of folds: a layer with the same features, or points, whose objects are not trained on.",
             p.ANY_TABLE,
             optional=True,
         ),
@@ -233,3 +233,8 @@ def merge() -> Any:
         "Such as broadleaves = clover, plantain, weed. Separate several with semicolons.",
         advanced=True,
     )
+
+
+def regressor(advanced: bool = False) -> Any:
+    text = "“auto” takes the simplest method that is as good as the best. “linear” does so among the last four."
+    return p.choice("METHOD", "Method", text, list(REGRESSORS), advanced)

@@ -78,7 +78,10 @@ class Inputs:
         return Path(self._as("File", name))
 
     def choice(self, name: str) -> str:
-        return self.choices(name)[0]
+        if not (chosen := self.choices(name)):
+            options = self.algorithm.parameterDefinition(name).metadata()["options"]
+            raise SwardMapError(f"Choose {name} from {listed(options)}.")
+        return chosen[0]
 
     def choices(self, name: str) -> list[str]:
         """Read here, because QGIS replaces a name that it does not know with the default."""

@@ -93,9 +93,12 @@ def number(
     return _explained(parameter, text, advanced)
 
 
-def choice(name: str, title: str, text: str, options: Sequence[str], advanced: bool = False, default: str = "") -> Any:
-    """Unless another is given, the first option is the default."""
-    parameter = q.QgsProcessingParameterEnum(name, title, list(options), False, default or options[0], False, True)
+def choice(
+    name: str, title: str, text: str, options: Sequence[str], advanced: bool = False, default: str | None = ""
+) -> Any:
+    """Unless another is given, the first option is the default. With None there is none, and the dialog shows none."""
+    default = options[0] if default == "" else default
+    parameter = q.QgsProcessingParameterEnum(name, title, list(options), False, default, default is None, True)
     parameter.setMetadata({"options": list(options)})
     return _explained(parameter, text, advanced)
 

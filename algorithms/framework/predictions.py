@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.learning.estimator import Estimator
-from ...core.recipes.model import predict_table
+from ...core.recipes.model import Model, predict_table
+from ...core.values import Categories
 from . import styles
 from .layers import Layer
 
@@ -15,11 +15,15 @@ if TYPE_CHECKING:
     from .job import Job
 
 
-def write_predictions(job: Job, output: str, layer: Layer, estimator: Estimator) -> None:
-    layer.require(estimator.features, "The model", "Measure these rows as the training rows were measured.")
+def write_predictions(job: Job, output: str, layer: Layer, model: Model) -> None:
+    estimator = model.for_task("value")
+    layer.require(
+        [*model.numeric_features, *model.kinds], "The model", "Measure these rows as the training rows were measured."
+    )
     sink, outside, highest = job.outputs.sink(output), 0, 0.0
     for rows, step in layer.batches(job.runner):
-        table = predict_table(estimator, rows.table(estimator.features), step)
+        categories = {name: Categories.of(rows.cells(name)) for name in model.kinds}
+        table = predict_table(estimator, rows.table(model.numeric_features), step, model.kinds, categories)
         if layer.find("outside_training"):
             # The map that these rows come from may have flagged them already.
             table = table | {"outside_training": table["outside_training"] | (rows.numbers("outside_training") == 1)}

@@ -109,7 +109,7 @@ def _read_features(job: Job, rows: Rows, reserved: list[str | None], classes: Ca
     if chosen:
         return rows.table(chosen)
     candidates = likely_features([name for name in layer.columns if name not in reserved], layer.has_geometry)
-    table = rows.table([name for name in candidates if _holds_numbers(rows, name)])
+    table = rows.table([name for name in candidates if holds_numbers(rows, name)])
     table = Table({name: column for name, column in table.items() if _is_telling(column, classes)})
     if not table:
         raise SwardMapError(f"{layer.label} has no measured columns. Run “Zonal statistics” first, or choose FEATURES.")
@@ -117,7 +117,7 @@ def _read_features(job: Job, rows: Rows, reserved: list[str | None], classes: Ca
     return table
 
 
-def _holds_numbers(rows: Rows, column: str) -> bool:
+def holds_numbers(rows: Rows, column: str) -> bool:
     """Mostly, so that a slip in one cell is reported and does not drop the column."""
     if rows.layer.source.fields().field(column).isNumeric():
         return True

@@ -20,7 +20,7 @@ _UNNAMED = re.compile(r"field_?\d+", re.IGNORECASE)
 
 
 def below_title(layer: QgsVectorLayer, wanted: Sequence[str], context: Any, runner: Runner) -> Any | None:
-    """The sheet from its real header on, or None when QGIS has the header already. `wanted` are columns it must have."""
+    """The sheet from its real header on, or None when QGIS has the header already. It must have the `wanted`."""
     path = Path(layer.source().partition("|")[0])
     is_sheet = path.suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods") and not layer.isSpatial()
     as_saved = not (layer.isModified() or layer.subsetString() or layer.vectorJoins())
@@ -64,7 +64,7 @@ def _lines(layer: QgsVectorLayer, path: Path, folder: Path) -> list[bytes]:
 
 def not_utf8(label: str) -> SwardMapError:
     return SwardMapError(
-        f"{label} has letters that cannot be read. Save it as “CSV UTF-8”, or set the layer's encoding in its properties."
+        f"{label} has letters that cannot be read. Save it as “CSV UTF-8”, or set the layer's encoding."
     )
 
 

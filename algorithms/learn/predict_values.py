@@ -24,7 +24,7 @@ class PredictValues(Algorithm):
     def dialog(self) -> list[Any]:
         return [
             p.layer("INPUT", "Plots or table", "With the columns that the model was fitted on.", p.ANY_TABLE),
-            p.model("MODEL", "Model", "From “Calibrate dry matter”."),
+            p.model("MODEL", "Model", "From “Calibrate dry matter” or “Train regressor”."),
             p.layer_output(
                 "OUTPUT", "Predictions", "With prediction, lower, upper and outside_training.", polygons=False
             ),
@@ -34,4 +34,4 @@ class PredictValues(Algorithm):
         from ...core.recipes.model_file import load_model
         from ..framework.predictions import write_predictions
 
-        write_predictions(job, "OUTPUT", job.layer("INPUT"), load_model(job.path("MODEL")).for_task("value"))
+        write_predictions(job, "OUTPUT", job.layer("INPUT"), load_model(job.path("MODEL")))

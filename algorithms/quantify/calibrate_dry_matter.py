@@ -92,9 +92,10 @@ class CalibrateDryMatter(Algorithm):
             )
         for note in notes:
             job.runner.warn(note)
-        job.outputs.model(Model("value", estimator, "line", target=target))
+        model = Model("value", estimator, "line", target=target)
+        job.outputs.model(model)
         if job.outputs.wants("OUTPUT"):
-            write_predictions(job, "OUTPUT", layer, estimator)
+            write_predictions(job, "OUTPUT", layer, model)
         job.outputs.report("calibration", {**figures, "target": target, "totals": totals, "notes": notes})
 
     def _cuts(self, job: Job, frames: Rows, sheet: Rows) -> tuple[Categories, Categories] | None:

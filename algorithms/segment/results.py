@@ -39,7 +39,7 @@ def split_for_outputs(job: Job) -> list[Runner]:
 def require_few_enough(polygons: float) -> None:
     if polygons > MOST_POLYGONS:
         raise SwardMapError(
-            f"That makes about {polygons / 1e6:.1f} million segments, and a layer takes at most {MOST_POLYGONS / 1e6:g} "
+            f"That is about {polygons / 1e6:.1f} million segments, and a layer takes at most {MOST_POLYGONS / 1e6:g} "
             "million polygons. Ask for the label raster alone, give a mask, make larger segments, or use “Map species”."
         )
 

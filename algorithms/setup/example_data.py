@@ -22,8 +22,14 @@ FILES = {
     "subplots": "Subplots",
     "patches": "Training patches",
     "harvest": "Harvest sheet",
+    "pasture_1": "Pasture, first date",
+    "pasture_height_1": "Pasture height, first date",
+    "pasture_2": "Pasture, second date",
+    "pasture_height_2": "Pasture height, second date",
+    "paddocks": "Paddocks",
+    "quadrats": "Cut quadrats",
 }
-RASTERS = ("rgb", "multispectral", "dsm", "height", "truth")
+RASTERS = ("rgb", "multispectral", "dsm", "height", "truth", *(key for key in FILES if key.startswith("pasture")))
 CLASSES = ("clover", "grass", "plantain", "soil", "weed")
 
 
@@ -31,7 +37,8 @@ class ExampleData(Algorithm):
     """Makes a simulated grass-clover trial to try the tools on. No accuracy may be claimed from it.
 
     It has four replicates of two mixtures, a colour and a ten-band mosaic, a surface model, ground points,
-    training patches, subplots and a harvest sheet.
+    training patches, subplots and a harvest sheet. For biomass it also has four paddocks, flown on two dates, with
+    cut quadrats.
     """
 
     key = "exampledata"
@@ -48,10 +55,13 @@ class ExampleData(Algorithm):
         ]
 
     def work(self, job: Job) -> None:
+        from ...core.simulation.pasture import write_pasture
         from ...core.simulation.trial import write_trial
 
         folder = job.outputs.folder("OUTPUT")
-        written = write_trial(folder, job.runner, job.integer("SEED"), job.integer("CUT"))
+        sowing, grazing = job.runner.split(9, 1)
+        written = write_trial(folder, sowing, job.integer("SEED"), job.integer("CUT"))
+        written |= write_pasture(folder, grazing, job.integer("SEED"))
         job.runner.info("This trial is simulated. It shows how the tools work, not how accurate they are.")
         looks = {"patches": styles.categories("class", CLASSES), "plots": styles.outlines("#ffffff", 0.5)}
         looks["subplots"] = styles.outlines("#56b4e9", 0.5)

@@ -37,6 +37,7 @@ class ApplyModel(Algorithm):
                 "For the column flight, such as cut2 or 2024-06-11. Left empty, the layer's name.",
             ),
             p.flag("WHOLE_MAP", "Map outside the plots too", "It takes longer.", advanced=True),
+            dialogs.zones(),
             *common.band_meanings(),
             *dialogs.map_and_plots("Map", "The class or value of each pixel."),
         ]
@@ -44,10 +45,12 @@ class ApplyModel(Algorithm):
     def work(self, job: Job) -> None:
         from dataclasses import replace
 
+        from ...core.recipes.cells import CellRecipe, Pasture
         from ...core.recipes.model_file import load_model
         from ...core.recipes.scene import Scene
         from ..framework.cover import read_calibration
         from .mapping import Mapper
+        from .paddocks import PaddockMapper, read_zones
         from .reading import read_flights
 
         checking, mapping = job.runner.split(1, 40)
@@ -59,8 +62,16 @@ class ApplyModel(Algorithm):
             )
         if job.given("CALIBRATION") and (model.task != "classes" or not job.given("PLOTS")):
             raise SwardMapError("A calibration needs a species model and PLOTS. Give both, or leave it out.")
+        flight = replace(flight, name=job.text("FLIGHT") or flight.name)
+        if isinstance(model.recipe, CellRecipe):
+            pasture = Pasture.of(model.recipe, flight.mosaic, flight.height, job.runner)
+            zones = next((read_zones(job, "PLOTS", column, flight.mosaic.grid.crs) for column in model.kinds), None)
+            paddocks = PaddockMapper(job, [flight], "PLOTS", checking)
+            job.outputs.require_any()
+            paddocks.write(model, [pasture], zones, mapping)
+            return
         calibration = read_calibration(job, model.estimator.outputs, model.not_vegetation)
         scene = Scene.of(model.recipe, flight.mosaic, flight.height, job.runner)
-        mapper = Mapper(job, [replace(flight, name=job.text("FLIGHT") or flight.name)], checking)
+        mapper = Mapper(job, [flight], checking)
         job.outputs.require_any()
         mapper.write(model, [scene], mapping, job.flag("WHOLE_MAP"), calibration)

@@ -90,3 +90,8 @@ def sample_groups() -> Any:
         "PLOTS",
         optional=True,
     )
+
+
+def zones() -> Any:
+    text = "For biomass: parts of paddocks with a type of their own, in the same column."
+    return p.layer("ZONES", "Paddock zones", text, optional=True, advanced=True)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.errors import listed
-from ...core.flight_names import date_in
 from ...core.imagery import room
 from ...core.learning.estimator import Estimator
 from ...core.recipes.model import Model
@@ -18,7 +17,7 @@ from ...core.runner import Runner
 from ...core.table import Table
 from ...core.values import Categories, name_of
 from ...core.workflows.applying import Mapped, apply_model
-from ...core.workflows.flights import Flight, on_flights
+from ...core.workflows.flights import Flight, flight_columns, on_flights
 from ...core.workflows.overview import least_sure_places, map_figure
 from ...core.zones.rasterising import masked
 from ..framework import styles
@@ -87,7 +86,7 @@ class Mapper:
             table = calibrated(table, calibration, summing) | {
                 name: column[rows] for name, column in (extra or {}).items()
             }
-            figures["plots"] = {"plot": _plot_names(plots)[rows], **table}
+            figures["plots"] = {"plot": plot_names(plots)[rows], **table}
             self._write_plots(plots.take(rows), table, calibration)
         if wants_map and not only_plots:
             mapped = apply_model(model, scenes[last], None, path, mapping)
@@ -118,11 +117,7 @@ class Mapper:
                 mapped.plot_table(plots.polygons.take(rows[-1]), summing),
                 self._on_flight[flight, rows[-1]],
             )
-            naming = {"flight": name, "date": date_in(name)}
-            tables.append(
-                Table({key: np.full(table.rows, text, object) for key, text in naming.items()})
-                | _blanked(table, ~on_flight)
-            )
+            tables.append(flight_columns(name, table.rows) | _blanked(table, ~on_flight))
         table = Table.stacked(tables)
         if not any(table["date"]):
             table = Table({name: column for name, column in table.items() if name != "date"})
@@ -150,7 +145,7 @@ def _map_style(model: Model) -> styles.Style:
     return styles.palette(model.estimator.outputs) if model.task == "classes" else styles.ramp(0, 1, styles.VIRIDIS)
 
 
-def _plot_names(plots: Rows) -> np.ndarray:
+def plot_names(plots: Rows) -> np.ndarray:
     """From the first column that tells the plots apart best, else their numbers."""
     fields = plots.layer.source.fields()
     columns = [

@@ -23,6 +23,7 @@ from ...core.values import Categories
 from ...core.workflows.flights import Flight, samples_on_flights, scenes_for_training
 from ...core.workflows.harvest import Observed
 from ...core.workflows.species import Teaching
+from ...core.zones.polygons import Polygons
 from ..framework.cover import read_not_vegetation
 from ..framework.layers import Rows
 from ..framework.patches import read_patches
@@ -95,14 +96,22 @@ def read_shares(job: Job, rows: Rows) -> np.ndarray:
     return shares
 
 
-def read_observed(job: Job, flights: Sequence[Flight], rows: Rows, values: np.ndarray, runner: Runner) -> Observed:
-    target = job.text("TARGET_FIELD")
+def read_observed(
+    job: Job,
+    flights: Sequence[Flight],
+    rows: Rows,
+    values: np.ndarray,
+    runner: Runner,
+    outlines: Polygons | None = None,
+) -> Observed:
+    """`outlines` stand in for the rows' own."""
+    target, polygons = job.text("TARGET_FIELD"), outlines or rows.polygons
     if missing := int(np.isnan(values).sum()):
         job.runner.info(f"{missing} of the {len(rows)} rows have no “{target}”, and are not trained on.")
     groups = Categories.of(rows.cells(job.text("GROUP_FIELD"))) if job.given("GROUP_FIELD") else None
     if groups is not None and len(groups.take(np.isfinite(values)).names) == 1:
         raise one_group()
-    on_flight = samples_on_flights(rows.polygons, named_flights(job, rows), flights, rows.layer.label, runner)
+    on_flight = samples_on_flights(polygons, named_flights(job, rows), flights, rows.layer.label, runner)
     return Observed(
-        rows.polygons, values, target, groups, on_flight & np.isfinite(values), [flight.name for flight in flights]
+        polygons, values, target, groups, on_flight & np.isfinite(values), [flight.name for flight in flights]
     )

@@ -33,7 +33,7 @@ class WetlandVegetation(BundledModel):
             p.raster("HEIGHT", "Height", "In metres, on any grid.", optional=True),
             *common.patches(),
             common.group_field(),
-            criterion.scale(default=100),
+            criterion.scale(default=25),
             *criterion.shape(advanced=True),
             common.classifier(),
             *common.validation(),

@@ -40,7 +40,8 @@ def assess(
         figures["notes"].append(f"{skipped} labels have no class or lie where the map has none, and are skipped.")
     if unknown := [both.names[code] for code in in_reference if code not in in_map]:
         figures["notes"].append(
-            f"The map has no class {listed(unknown)}, so those labels count as wrong. If it has another name there, use MERGE."
+            f"The map has no class {listed(unknown)}, so those labels count as wrong. "
+            "If it has another name there, use MERGE."
         )
     if mapped_areas is not None:
         figures["adjusted"] = adjusted_areas(matrix, np.bincount(in_map, mapped_areas, len(both.names)), both.names)

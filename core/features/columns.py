@@ -102,6 +102,7 @@ def outdated_columns(old: Sequence[str], new: Sequence[str]) -> list[str]:
     ):
         return []
     results = (
-        r"(area|cover|share|prob|ar|cv|sh)_.*|flight|date|mapped|confidence|prediction|lower|upper|held_out|outside.*"
+        r"(area|cover|share|prob|ar|cv|sh)_.*|flight|date|mapped|confidence|prediction|lower|upper|held_out|"
+        r"total_kg|outside.*"
     )
     return [name for name in old if re.fullmatch(results, name)]

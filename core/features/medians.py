@@ -29,14 +29,16 @@ def zonal_medians(zones: PolygonZones, image: Image, runner: Runner) -> Table:
     keeping, *counting = runner.split(sizes[small].sum() + 1, *sizes[large])
     medians = np.full((zones.count, len(image.bands)), np.nan)
     if len(small):
-        medians[small] = measure_zones(ChosenZones(zones, small), [_KeptValues(image)], keeping)["medians"]
-    for zone, step in zip(large, counting):
+        medians[small] = measure_zones(ChosenZones(zones, small), [KeptValues(image)], keeping)["medians"]
+    for zone, step in zip(large.tolist(), counting):
         medians[zone] = _by_counting(zones.only(zone), image, step)
     return Table({f"{name}_median": column for name, column in zip(image.band_names, medians.T)})
 
 
 @dataclass(frozen=True)
-class _KeptValues:
+class KeptValues:
+    """Gives the column `medians`, as (zone, band). For small zones."""
+
     image: Image
 
     @property

@@ -23,6 +23,9 @@ class HeightFigures(NamedTuple):
     negative_share: float
 
 
+TALLEST_CANOPY = 8.0
+
+
 def as_height(image: Image) -> Image:
     """A raster of heights, as the band `height`."""
     source = image.source
@@ -88,3 +91,12 @@ class _Minus:
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         return values - self.offset
+
+
+def require_canopy(height: Image) -> None:
+    """A surface model, or heights in centimetres, would give a wrong map without any other sign."""
+    if abs(typical := np.median(height.sample(20_000))) > TALLEST_CANOPY:
+        raise SwardMapError(
+            f"The median of “{height.name}” is {typical:.3g}, so it is no canopy height in metres. Make one from "
+            "the surface model with “Canopy height”."
+        )

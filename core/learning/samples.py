@@ -144,7 +144,7 @@ class SingleTask(ABC):
     def _fit_alone(self, samples: Samples) -> Fitted:
         from threadpoolctl import threadpool_limits
 
-        warnings.filterwarnings("ignore", module=r"sklearn\..*", message=".*[cC]onverge")
+        warnings.filterwarnings("ignore", module=r"sklearn\..*", message=".*([cC]onverge|terminated early)")
         # Folds run side by side already, and a sum that is split over threads rounds differently.
         with threadpool_limits(1, "openmp"):
             return self.fit_here(samples)

@@ -22,7 +22,7 @@ class GridSearch:
         grid, folds = self.learner.grid, inner_folds(samples)
         if folds is None:
             return self.learner.fit(samples, runner)
-        candidates = [dict(zip(grid, values)) for values in product(*grid.values())]
+        candidates = candidates_of(self.learner)
         *trials, fitting = runner.split(*[2] * len(candidates), 1)
         scores = np.array(
             [
@@ -34,6 +34,11 @@ class GridSearch:
         search = {"grid": grid, "scores": scores.reshape([len(values) for values in grid.values()]), "best": best}
         choice = ", ".join(f"{name} = {value}" for name, value in best.items())
         return replace(self.learner, **best).fit(samples, fitting)._replace(choice=choice, details={"search": search})
+
+
+def candidates_of(learner: Any) -> list[dict[str, Any]]:
+    grid = getattr(learner, "grid", {})
+    return [dict(zip(grid, values)) for values in product(*grid.values())]
 
 
 def merit(samples: Samples, predicted: np.ndarray) -> float:

@@ -14,11 +14,11 @@ from .samples import Learner, Samples
 INNER_FOLDS = 3
 
 
-def inner_folds(samples: Samples) -> np.ndarray | None:
+def inner_folds(samples: Samples, count: int = INNER_FOLDS) -> np.ndarray | None:
     """For a choice that a learner makes within its own samples. None when they are all of one unit."""
     if len(np.unique(samples.units)) < 2:
         return None
-    return deal_folds(samples.units, samples.strata, INNER_FOLDS)
+    return deal_folds(samples.units, samples.strata, count)
 
 
 def out_of_fold(learner: Learner, samples: Samples, folds: np.ndarray, runner: Runner) -> np.ndarray:

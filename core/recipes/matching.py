@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ..imagery.grid import Grid
 from ..imagery.his import unknown_scale
 from ..imagery.image import Image
 from ..runner import Runner
-from .recipe import Recipe
+from .recipe import Recipe, RecipeBand
 
 # Resampling blurs more than a difference of this size matters.
 SAME_PIXELS = 1.1
@@ -22,14 +23,31 @@ COARSEST_PIXELS = 2.05
 LIKE_BRIGHTNESS = 2.5
 
 
-def match_image(recipe: Recipe, mosaic: Image, runner: Runner) -> Image:
+class Values(Protocol):
+    """What any recipe knows of the training image's values."""
+
+    @property
+    def bands(self) -> tuple[RecipeBand, ...]: ...
+
+    @property
+    def full_scale(self) -> float | None: ...
+
+    @property
+    def brightness(self) -> float: ...
+
+
+def match_values(recipe: Values, mosaic: Image) -> Image:
     spectral = _match_bands(recipe, mosaic)
-    spectral = scaled(spectral, _gain(recipe, spectral), recipe.full_scale)
+    return scaled(spectral, _gain(recipe, spectral), recipe.full_scale)
+
+
+def match_image(recipe: Recipe, mosaic: Image, runner: Runner) -> Image:
+    spectral = match_values(recipe, mosaic)
     grid = _match_grid(recipe, spectral, runner)
     return align(spectral, grid, "average" if grid.pixel_size > spectral.grid.pixel_size else "cubic")
 
 
-def _match_bands(recipe: Recipe, mosaic: Image) -> Image:
+def _match_bands(recipe: Values, mosaic: Image) -> Image:
     mosaic.require(list(dict.fromkeys(band.role for band in recipe.bands)), "The model")
     positions = [mosaic.find(band.role, band.wavelength) or 0 for band in recipe.bands]
     if len(set(positions)) < len(positions):
@@ -47,7 +65,7 @@ def common_scale(spectral: Image) -> float | None:
     return scales.pop() if len(scales) == 1 else None
 
 
-def _gain(recipe: Recipe, spectral: Image) -> float:
+def _gain(recipe: Values, spectral: Image) -> float:
     theirs = common_scale(spectral)
     if recipe.full_scale and theirs:
         return recipe.full_scale / theirs

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..errors import SwardMapError
+from ..errors import SwardMapError, listed
 from ..features.columns import is_shape
 from ..learning.estimator import VALUE_OUTPUTS, Estimator
 from ..learning.predictor import require
 from ..runner import Runner
 from ..table import Table
-from ..values import names_at
+from ..values import Categories, names_at
+from .cells import CellRecipe
+from .kinds import Kinds, indicator_names, indicators
 from .recipe import Recipe
 
 # What a model gives each object, and the tool that uses it on a table.
@@ -26,12 +28,13 @@ class Model:
     estimator: Estimator
     method: str
     # A model that was trained on a bare table has none.
-    recipe: Recipe | None = None
+    recipe: Recipe | CellRecipe | None = None
     not_vegetation: Sequence[str] = ()
     # What a value or share stands for.
     target: str = ""
     # From the mean over a plot to the plot's figures.
     per_plot: Estimator | None = None
+    kinds: Kinds = field(default_factory=dict)
 
     def check(self) -> None:
         """Raise InconsistentError unless the parts suit the task."""
@@ -43,7 +46,13 @@ class Model:
             )
         else:
             suits = per_plot is None and (len(outputs) > 1 if self.task == "classes" else outputs == VALUE_OUTPUTS)
+        if self.recipe is not None or self.kinds:
+            suits = suits and (self.task == "value") == (self.recipe is None or isinstance(self.recipe, CellRecipe))
         require({"the model's parts": bool(suits) and set(self.not_vegetation) <= set(outputs)})
+
+    @property
+    def numeric_features(self) -> list[str]:
+        return [name for name in self.estimator.features if name not in indicator_names(self.kinds)]
 
     def for_task(self, task: str) -> Estimator:
         if self.task != task:
@@ -68,10 +77,19 @@ def classify_table(estimator: Estimator, table: Table, runner: Runner) -> Table:
     return Table({"class": names_at(estimator.outputs, codes), "confidence": confidence})
 
 
-def predict_table(estimator: Estimator, table: Table, runner: Runner) -> Table:
+def predict_table(
+    estimator: Estimator,
+    table: Table,
+    runner: Runner,
+    kinds: Kinds | None = None,
+    categories: Mapping[str, Categories] | None = None,
+) -> Table:
     """The estimator's outputs and `outside_training`. With so few features, a row that lacks one gets no value."""
-    features = table.matrix(estimator.features)
+    encoded, unseen = indicators(kinds or {}, categories or {})
+    if lacking := [name for name in estimator.features if name not in table and name not in encoded]:
+        raise SwardMapError(f"The model needs {listed(lacking)}, which its recipe does not give. Train it again.")
+    features = (table | encoded).matrix(estimator.features)
     missing = np.isnan(features).any(axis=1)
     values = np.where(missing[:, None], np.nan, estimator.predict_on(runner, features))
-    outside = np.ma.masked_where(missing, estimator.outside(features).any(axis=1))
+    outside = np.ma.masked_where(missing, estimator.outside(features).any(axis=1) | unseen)
     return Table({**dict(zip(estimator.outputs, values.T)), "outside_training": outside})

@@ -10,13 +10,16 @@ import zlib
 from functools import partial
 from pathlib import Path
 from tokenize import TokenError
+from typing import Any
 
 import numpy as np
 
 from ..errors import SwardMapError
 from ..learning.predictor import InconsistentError
 from ..runner import MEGABYTE
+from .cells import CellRecipe
 from .checking import checked, checked_names
+from .kinds import MOST_KINDS
 from .model import TASKS, Model
 from .predictor_file import Arrays, describe_estimator, read_estimator
 from .recipe import Recipe
@@ -36,6 +39,7 @@ def save_model(path: Path, model: Model) -> None:
     manifest = {
         **{"format": FORMAT, "version": VERSION, "task": model.task, "method": model.method, "target": model.target},
         "not_vegetation": model.not_vegetation,
+        "kinds": model.kinds,
         "recipe": model.recipe and model.recipe.to_json(),
         "estimator": describe_estimator(model.estimator, "estimator", arrays),
         "per_plot": model.per_plot and describe_estimator(model.per_plot, "per_plot", arrays),
@@ -87,13 +91,23 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Model:
         checked(manifest["task"], str, among=TASKS),
         read_estimator(manifest["estimator"], "estimator", read),
         checked(manifest["method"], str),
-        None if manifest["recipe"] is None else Recipe.from_json(manifest["recipe"]),
+        _read_recipe(manifest["recipe"]),
         checked_names(manifest["not_vegetation"]),
         checked(manifest["target"], str),
         None if manifest["per_plot"] is None else read_estimator(manifest["per_plot"], "per_plot", read),
+        {
+            checked(name, str): checked_names(values, 1, MOST_KINDS)
+            for name, values in checked(manifest["kinds"], dict).items()
+        },
     )
     model.check()
     return model
+
+
+def _read_recipe(stored: Any) -> Recipe | CellRecipe | None:
+    if stored is None:
+        return None
+    return CellRecipe.from_json(stored) if stored["features"] == "cells" else Recipe.from_json(stored)
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 from ..learning.affine import Affine, Scaled
 from ..learning.bayes import Gaussians
 from ..learning.composites import Average, Gated, Softmax, Subset
+from ..learning.curves import Logarithm, Network
 from ..learning.estimator import Estimator
 from ..learning.intervals import Banded, Line
 from ..learning.kernel_machines import Duels, KernelSum, Neighbours
@@ -33,6 +34,8 @@ PREDICTORS: dict[str, type[Predictor]] = {
         Gaussians,
         KernelSum,
         Neighbours,
+        Logarithm,
+        Network,
     )
 }
 DEEPEST, MOST_PARTS = 10, 8

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from ..imagery.bands import USUAL_WAVELENGTH
+from ..imagery.image import Image
 from .checking import checked
 
 
@@ -65,12 +66,7 @@ class Recipe:
     def from_json(stored: Any) -> Recipe:
         return Recipe(
             checked(stored["features"], str, among=("default", "pranga2024")),
-            tuple(
-                RecipeBand(
-                    checked(name, str), checked(role, str, among=USUAL_WAVELENGTH), checked(wavelength, float, 1, 1e5)
-                )
-                for name, role, wavelength in checked(stored["bands"], list, 1, 64)
-            ),
+            read_bands(stored["bands"]),
             checked(stored["full_scale"], float, 1e-9, 1e12, optional=True),
             checked(stored["brightness"], float, 1e-12, 1e12),
             checked(stored["pixel_size"], float, 1e-6, 1e6, optional=True),
@@ -92,3 +88,15 @@ def _segmenting(stored: Any) -> Segmenting | Merging:
         checked(stored["range_radius"], float, 1e-12, 1e12),
         checked(stored["min_size"], int, 1, 10_000),
     )
+
+
+def read_bands(stored: Any) -> tuple[RecipeBand, ...]:
+    return tuple(
+        RecipeBand(checked(name, str), checked(role, str, among=USUAL_WAVELENGTH), checked(wavelength, float, 1, 1e5))
+        for name, role, wavelength in checked(stored, list, 1, 64)
+    )
+
+
+def bands_of(spectral: Image) -> tuple[RecipeBand, ...]:
+    roles = ((band.name, str(band.role), band.wavelength) for band in spectral.bands)
+    return tuple(RecipeBand(name, role, wavelength or USUAL_WAVELENGTH[role]) for name, role, wavelength in roles)

@@ -6,8 +6,6 @@ import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-
 from ..errors import SwardMapError
 from ..features.colour import colour_image, spectral_image, typical_brightness
 from ..features.conditions import other_conditions
@@ -15,7 +13,8 @@ from ..features.context import context_measures
 from ..features.shape import SegmentShapes
 from ..features.statistics import Moments
 from ..imagery.aligning import align, stack
-from ..imagery.bands import COLOURS, USUAL_WAVELENGTH
+from ..imagery.bands import COLOURS
+from ..imagery.height import require_canopy
 from ..imagery.his import his_image, unknown_scale
 from ..imagery.image import Image
 from ..imagery.indices import index_image, study_indices
@@ -28,11 +27,10 @@ from ..zones.rasterising import masked
 from ..zones.segments import Segments
 from ..zones.summary import Measure
 from .matching import common_scale, match_image, scaled
-from .recipe import Merging, Recipe, RecipeBand, Segmenting
+from .recipe import Merging, Recipe, Segmenting, bands_of
 
 # Mean shift stops at a step that is fixed in raw values, so the default recipe brings every image to one level.
 LEVEL = 100.0
-TALLEST_CANOPY = 8.0
 
 
 class Choices(NamedTuple):
@@ -58,10 +56,9 @@ def make_recipe(mosaic: Image, uses_height: bool, choices: Choices) -> Recipe:
         spatial_radius, range_radius, min_size = 10, 10 * full_scale / 255, 30
     else:
         spatial_radius, range_radius, min_size = 5, 0.01 * full_scale, 2
-    roles = ((band.name, str(band.role), band.wavelength) for band in spectral.bands)
     return Recipe(
         choices.features,
-        tuple(RecipeBand(name, role, wavelength or USUAL_WAVELENGTH[role]) for name, role, wavelength in roles),
+        bands_of(spectral),
         full_scale,
         typical_brightness(spectral),
         mosaic.grid.pixel_size if mosaic.grid.crs else None,
@@ -99,15 +96,8 @@ class Scene:
             raise SwardMapError(f"The model uses canopy height. Give that of “{mosaic.name}” in HEIGHT.")
         if height is not None and not recipe.uses_height:
             runner.info("The model was trained without canopy height, so HEIGHT is not used.")
-        if (
-            height is not None
-            and recipe.uses_height
-            and abs(typical := np.median(height.sample(20_000))) > TALLEST_CANOPY
-        ):
-            raise SwardMapError(
-                f"The median of “{height.name}” is {typical:.3g}, so it is no canopy height in metres. Make one from "
-                "the surface model with “Canopy height”."
-            )
+        if height is not None and recipe.uses_height:
+            require_canopy(height)
         spectral = match_image(recipe, mosaic, runner)
         return Scene(recipe, spectral, align(height, spectral.grid) if height and recipe.uses_height else None)
 

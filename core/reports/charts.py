@@ -3,18 +3,20 @@
 from .choice_charts import elimination, search
 from .class_charts import boxes, components, importance
 from .map_charts import map_picture
+from .regression_charts import against_features
 from .scale_charts import local_variance
 from .value_charts import calibration, observed_against_predicted, treatments
 
 __all__ = [
+    "against_features",
     "boxes",
-    "elimination",
-    "search",
     "calibration",
     "components",
+    "elimination",
     "importance",
     "local_variance",
     "map_picture",
     "observed_against_predicted",
+    "search",
     "treatments",
 ]

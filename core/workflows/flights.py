@@ -9,10 +9,11 @@ import numpy as np
 
 from ..errors import SwardMapError, listed
 from ..features.statistics import Moments
-from ..flight_names import match_flights
+from ..flight_names import date_in, match_flights
 from ..imagery.image import Image
 from ..recipes.scene import Choices, Scene, make_recipe
 from ..runner import Runner
+from ..table import Table
 from ..values import Categories
 from ..zones.polygons import Polygons
 from ..zones.rasterising import PolygonZones, no_overlap
@@ -78,3 +79,7 @@ def samples_on_flights(
     if lost := int((~found.any(axis=0)).sum()):
         runner.warn(f"{lost} of the {len(polygons)} rows of {what} lie on no flight, and are skipped.")
     return found
+
+
+def flight_columns(name: str, rows: int) -> Table:
+    return Table({"flight": np.full(rows, name, object), "date": np.full(rows, date_in(name), object)})

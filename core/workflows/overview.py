@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..classes import class_colours
+from ..imagery.opening import open_image
 from ..imagery.pictures import as_png, reduced
 from ..runner import Runner
 from ..tiles import Window
@@ -19,9 +21,27 @@ PLACES_ACROSS, MOST_PLACES = 8, 5
 
 
 def map_figure(mapped: Mapped, plots: Polygons | None, only_plots: bool) -> dict[str, Any]:
+    model = mapped.model
+    if model.task != "classes":
+        return value_figure(mapped.path, plots, f"Share of {model.target}", 1.0, only_plots)
+    figure, values = _framed(mapped.path, plots, only_plots)
+    colours = class_colours(model.estimator.outputs)
+    picture = np.array([(255, 255, 255), *colours], np.uint8)[values]
+    return {**figure, "picture": as_png(picture), "legend": dict(zip(model.estimator.outputs, colours))}
+
+
+def value_figure(
+    path: Path, plots: Polygons | None, title: str, high: float, only_plots: bool = False
+) -> dict[str, Any]:
     from matplotlib import colormaps
 
-    grid, model = mapped.image.grid, mapped.model
+    figure, values = _framed(path, plots, only_plots)
+    picture = colormaps["viridis"](np.ma.masked_invalid(values) / (high or 1), bytes=True)
+    return {**figure, "picture": as_png(picture), "ramp": {"title": title, "high": high}}
+
+
+def _framed(path: Path, plots: Polygons | None, only_plots: bool) -> tuple[dict[str, Any], np.ndarray]:
+    grid = open_image(str(path)).grid
     window, outlines = grid.extent, []
     if plots is not None:
         pixels = in_pixels(plots, grid)
@@ -33,19 +53,8 @@ def map_figure(mapped: Mapped, plots: Polygons | None, only_plots: bool) -> dict
             window = Window(int(left), int(top), int(right - left) + 2, int(bottom - top) + 2).within(grid.extent)
         if len(plots) <= MOST_OUTLINES and len(pixels.points) < 50 * MOST_OUTLINES:
             outlines = np.split((pixels.points - window[:2]).round(1), pixels.first_point[1:-1])
-    values = reduced(str(mapped.path), window)
     figure = {"size": window[2:], "outlines": outlines, "pixel_size": grid.pixel_size if grid.crs else None}
-    if model.task == "classes":
-        colours = class_colours(model.estimator.outputs)
-        picture = np.array([(255, 255, 255), *colours], np.uint8)[values]
-        return {**figure, "picture": as_png(picture), "legend": dict(zip(model.estimator.outputs, colours))}
-    high = 1.0 if model.task == "share" else float(np.nanpercentile(values, 99.5)) or 1.0
-    picture = colormaps["viridis"](np.ma.masked_invalid(values) / high, bytes=True)
-    return {
-        **figure,
-        "picture": as_png(picture),
-        "ramp": {"title": f"Share of {model.target}" if model.task == "share" else model.target, "high": high},
-    }
+    return figure, reduced(str(path), window)
 
 
 def least_sure_places(mapped: Mapped, runner: Runner) -> list[dict[str, float]]:

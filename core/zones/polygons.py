@@ -77,6 +77,11 @@ class Polygons:
             return replace(self, crs=crs or self.crs)
         return replace(self, points=transform_points(self.points, self.crs, crs), crs=crs)
 
+    def squares_around(self, side: float) -> Polygons:
+        """Around each polygon's middle, with a side in metres."""
+        halves = side / 2 / np.linalg.norm(ground_matrices(self.middles, self.crs), axis=1)
+        return Polygons.boxes(np.hstack([self.middles - halves, self.middles + halves]), self.crs)
+
     def on_ground(self) -> Polygons:
         """Each polygon in metres from its own middle. They then have true shapes, but no common frame."""
         middles = self.middles
