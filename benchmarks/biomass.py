@@ -88,7 +88,7 @@ def biomass() -> None:
                 str(large[name]), whole, creationOptions=["TILED=YES", "COMPRESS=DEFLATE", "NUM_THREADS=ALL_CPUS"]
             )
     reading = best(lambda: [gdal.Open(str(path)).ReadAsArray() for path in large.values()], 2)
-    parameters = {**large, "MODEL": model, "OUTPUT_MAP": WORK / "out.tif"}
+    parameters = {**large, "BANDS": "red=1,green=2,blue=3", "MODEL": model, "OUTPUT_MAP": WORK / "out.tif"}
     compare(
         "a biomass map of 100 megapixels", "applymodel", parameters, {"reading the two inputs with GDAL": reading}, 1
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..imagery.image import Image
 from ..kernels import kernel
@@ -49,13 +50,17 @@ class KeptValues:
         return Records(*_gather(runs.starts, runs.spans, self.image.read(runs.window)))
 
     def finish(self, records: Records) -> Table:
-        medians = np.full((len(records.starts) - 1, len(self.image.bands)), np.nan)
-        for zone, (start, end) in enumerate(zip(records.starts, records.starts[1:])):
-            if end > start:
-                # NaN sorts last.
-                ordered = np.sort(records.values[start:end].T)
-                counts, bands = (ordered == ordered).sum(axis=1), np.arange(len(ordered))
-                medians[zone] = (ordered[bands, (counts - 1) // 2].astype(float) + ordered[bands, counts // 2]) / 2
+        sizes = np.diff(records.starts)
+        medians = np.full((len(sizes), len(self.image.bands)), np.nan)
+        # Zones of one size, as a grid's are, sort in one call.
+        for size in np.unique(sizes[sizes > 0]):
+            zones = np.flatnonzero(sizes == size)
+            ordered = sliding_window_view(records.values, size, axis=0)[records.starts[zones]]
+            ordered.sort()
+            # NaN sorts last.
+            counts = (ordered == ordered).sum(axis=2, keepdims=True)
+            middles = np.take_along_axis(ordered, np.concatenate([(counts - 1) // 2, counts // 2], axis=2), axis=2)
+            medians[zones] = middles.mean(axis=2, dtype=float)
         return Table({"medians": medians})
 
 

@@ -23,6 +23,7 @@ from .training import Training
 from .validation import inner_folds, out_of_fold
 
 FEWEST_SAMPLES, FEWEST_GROUPS = 8, 4
+LINEAR = (*HEIGHT_FORMS, "ridge")
 # A less simple method must explain this much more of the variance. A tuned one's score is the best of several.
 WORTHWHILE, WORTHWHILE_IF_TUNED = 0.02, 0.05
 # Among a few dozen samples, the extremes of a feature fall short of those of the ground they stand for.
@@ -43,7 +44,7 @@ def _learners(height: int | None, tuning: Tuning) -> dict[str, Any]:
 def make_regressor(method: str, height: int | None, tuning: Tuning) -> Learner:
     learners = _learners(height, tuning)
     if method in ("auto", "linear"):
-        allowed = learners if method == "auto" else (*HEIGHT_FORMS, "ridge")
+        allowed = learners if method == "auto" else LINEAR
         return Simplest({name: learner for name, learner in learners.items() if name in allowed})
     if method not in learners:
         raise SwardMapError(f"The method “{method}” needs a height. Give its column in HEIGHT_FIELD.")
@@ -59,12 +60,14 @@ class Simplest:
 
     def fit(self, samples: Samples, runner: Runner) -> Fitted:
         # Holding out one of two or three groups would compare the methods on half the data, and so by luck.
+        # Folds of single samples stand in, but only among lines, as they reward a method that learns each group.
         few_groups = len(np.unique(samples.units)) < FEWEST_GROUPS
+        learners = {name: learner for name, learner in self.learners.items() if name in LINEAR or not few_groups}
         folds = inner_folds(replace(samples, units=np.arange(len(samples))) if few_groups else samples, 5)
         variance = samples.targets.var() or 1
-        *trials, fitting = runner.split(*(len(candidates_of(learner)) for learner in self.learners.values()), 1)
-        best, scores = dict(self.learners), dict.fromkeys(self.learners, -np.inf)
-        for (name, learner), trial in zip(self.learners.items(), trials):
+        *trials, fitting = runner.split(*(len(candidates_of(learner)) for learner in learners.values()), 1)
+        best, scores = dict(learners), dict.fromkeys(learners, -np.inf)
+        for (name, learner), trial in zip(learners.items(), trials):
             if folds is None:
                 break
             candidates = [replace(learner, **values) for values in candidates_of(learner)]
