@@ -7,7 +7,21 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVR
 
-from support import band_names, box, column, made, metrics, pixels, point, raster, records, run, vector
+from support import (
+    band_names,
+    box,
+    column,
+    in_batch,
+    made,
+    metrics,
+    pixels,
+    point,
+    profile_with_plugin,
+    raster,
+    records,
+    run,
+    vector,
+)
 from swardmap.core.learning.methods import REGRESSORS
 from swardmap.core.learning.regressors import from_forest, from_network, from_svr
 
@@ -148,6 +162,26 @@ def test_paddock_totals_on_the_simulated_pasture(pasture):
     assert band_names(pasture["results"]["OUTPUT_MAP"]) == ["prediction", "lower", "upper", "outside_training"]
     assert values.shape == (4, 16, 32) and values[0, :, :8].mean() == pytest.approx(rows[4]["prediction"], rel=1e-4)
     assert "given in <b>g/quadrat</b>" in pasture["page"]
+
+
+def test_paddock_totals_in_batch(tmp_path, trial):
+    done = in_batch(
+        profile_with_plugin(tmp_path / "profile"),
+        "mapbiomass",
+        INPUT=[trial["PASTURE_1"], trial["PASTURE_2"]],
+        HEIGHT=[trial["PASTURE_HEIGHT_1"], trial["PASTURE_HEIGHT_2"]],
+        PLOTS=trial["QUADRATS"],
+        TARGET_FIELD="grams",
+        TARGET_UNIT="g/quadrat",
+        FLIGHT_FIELD="date",
+        PADDOCKS=trial["PADDOCKS"],
+        TYPE_FIELD="type",
+        OUTPUT_PLOTS=tmp_path / "paddocks.gpkg",
+    )
+    assert done.returncode == 0, done.stderr
+    rows = records(tmp_path / "paddocks.gpkg")
+    truth = [row["true_kg_1"] for row in rows[:4]] + [row["true_kg_2"] for row in rows[4:]]
+    assert [row["total_kg"] for row in rows] == pytest.approx(truth, rel=0.1)
 
 
 def test_change_between_dates_and_an_unseen_type(tmp_path, trial, pasture):
