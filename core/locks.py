@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import shutil
 import sqlite3
+import time
 from pathlib import Path
 
 LOCK = "in use"
+STARTING_SECONDS = 2
 
 
 class Claim:
@@ -41,7 +43,10 @@ class Claim:
 
 
 def delete_if_abandoned(folder: Path) -> None:
-    # Only one with our lock, which is made first. One with nothing else may be that of a run that is just starting.
-    is_ours = (folder / LOCK).is_file() and any(path.is_dir() for path in folder.glob("*"))
-    if is_ours and (claim := Claim(folder)).held:
+    # Only one with our lock, which is made first. A new one with nothing else may be that of a run that is starting.
+    try:
+        age = time.time() - (folder / LOCK).stat().st_mtime
+    except OSError:
+        return
+    if (age > STARTING_SECONDS or any(path.is_dir() for path in folder.glob("*"))) and (claim := Claim(folder)).held:
         claim.delete()

@@ -13,7 +13,7 @@ import numpy as np
 
 from .errors import SwardMapError
 
-_MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "none", "-", "–", "—", ".", "#n/a"}
+_MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "none", "-", "–", "—", ".", "#n/a", "#div/0!", "inf", "-inf"}
 _POINT = re.compile(r"[+-]?(?:(?:[0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?")
 _SWAPPED = str.maketrans(".,", ",.")
 

@@ -7,6 +7,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVR
 
+from standalone import profile_with_plugin
 from support import (
     band_names,
     box,
@@ -16,7 +17,6 @@ from support import (
     metrics,
     pixels,
     point,
-    profile_with_plugin,
     raster,
     records,
     run,
@@ -184,6 +184,24 @@ def test_paddock_totals_in_batch(tmp_path, trial):
     assert [row["total_kg"] for row in rows] == pytest.approx(truth, rel=0.1)
 
 
+def test_cells_that_reach_past_the_mosaic_keep_their_mean(trial):
+    inputs = {"INPUT": trial["PASTURE_1"], "HEIGHT": trial["PASTURE_HEIGHT_1"], "PLOTS": trial["QUADRATS"]}
+    inputs |= {"TARGET_FIELD": "grams", "TARGET_UNIT": "g/quadrat", "METHOD": "height", "OUTPUT_MAP": TEMPORARY}
+    fine, coarse = (pixels(run("mapbiomass", **inputs, CELL_SIZE=size)["OUTPUT_MAP"])[0] for size in (1, 20))
+    assert coarse[0].tolist() == pytest.approx([fine[:, :20].mean(), fine[:, 20:].mean()], rel=1e-3)
+
+
+def test_codes_for_missing_values_and_fresh_weight(tmp_path):
+    rows = [f"{height},{height % 3},{height * 40 + height % 4},{height * 10 + height % 5}" for height in range(1, 21)]
+    path, inputs = tmp_path / "cuts.csv", {"TARGET_FIELD": "dry", "METHOD": "linear"}
+    path.write_text("\n".join(["height,SiteLatitude,fresh,dry", *rows, "Inf,1,5,3"]))
+    assert list(metrics("trainregressor", INPUT=path, **inputs)["features"]) == ["height"]
+    path = tmp_path / "coded.csv"
+    path.write_text("\n".join(["height,SiteLatitude,fresh,dry", *rows, "3,1,5,-9999"]))
+    with pytest.raises(QgsProcessingException, match="-9999 in row 21"):
+        run("trainregressor", INPUT=path, **inputs)
+
+
 def test_change_between_dates_and_an_unseen_type(tmp_path, trial, pasture):
     model = pasture["results"]["OUTPUT_MODEL"]
     dates = {
@@ -196,6 +214,16 @@ def test_change_between_dates_and_an_unseen_type(tmp_path, trial, pasture):
     assert column(
         made("biomasschange", MODEL=model, **dates, PADDOCKS=trial["PADDOCKS"]), "change_kg"
     ) == pytest.approx(totals[4:] - totals[:4], abs=1e-3)
+    again = run(
+        "applymodel",
+        OUTPUT_PLOTS=TEMPORARY,
+        MODEL=model,
+        INPUT=dates["AFTER"],
+        HEIGHT=dates["AFTER_HEIGHT"],
+        PLOTS=trial["PADDOCKS"],
+    )
+    changes = column(made("biomasschange", MODEL=model, **dates, PADDOCKS=again["OUTPUT_PLOTS"]), "change_kg")
+    assert changes == pytest.approx(totals[4:] - totals[:4], abs=1e-3)
     wet = vector(
         tmp_path / "wet.gpkg",
         ["POLYGON((555100 5648100,555104 5648100,555104 5648096,555100 5648096,555100 5648100))"],

@@ -14,6 +14,7 @@ from qgis.core import QgsProcessingException
 
 from standalone import ROOT
 from support import blotches, box, column, labels_in, made, raster, run, vector
+from swardmap.core.locks import STARTING_SECONDS
 
 SEGMENTING = {"SPATIAL_RADIUS": 3, "RANGE_RADIUS": 15}
 
@@ -46,6 +47,7 @@ def test_twenty_kills_leave_whole_outputs(tmp_path):
         assert len(column(outputs["OUTPUT"], "segment_id")) == count
         interrupted += any(folder.glob(".swardmap-*"))
     assert interrupted > 5
+    time.sleep(STARTING_SECONDS)
     run("meanshift", INPUT=image, **SEGMENTING, **outputs)
     assert not list(folder.glob(".swardmap-*"))
 

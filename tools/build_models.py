@@ -193,25 +193,22 @@ def crop_parcels() -> Graph:
 
 def biomass_change() -> Graph:
     graph = Graph("biomasschange")
-    paddocks: Input | Step = Input("PADDOCKS")
-    for row, date in enumerate(("BEFORE", "AFTER")):
-        flight = {
-            "INPUT": Input(date),
-            "HEIGHT": Input(f"{date}_HEIGHT"),
-            **passed("MODEL", "ZONES", "BANDS", "VALUE_SCALE"),
-        }
-        paddocks = Step(graph.step(date.title(), "applymodel", (0, row), PLOTS=paddocks, **flight).name, "OUTPUT_PLOTS")
-    for row, (name, column) in enumerate({"change": "prediction", "change_kg": "total_kg"}.items(), 2):
-        formula: dict[str, Any] = {
-            "FIELD_NAME": name,
-            "FORMULA": f'"{column}" - "input_{column}"',
-            "FIELD_PRECISION": 3,
-            "FIELD_LENGTH": 14,
-        }
-        outputs = same("OUTPUT") if name == "change_kg" else None
-        paddocks = graph.step(
-            name.replace("_", " ").capitalize(), "native:fieldcalculator", (0, row), outputs, INPUT=paddocks, **formula
-        )
+
+    def mapped(date: str, row: int, paddocks: Input | Step) -> Step:
+        flight = {"INPUT": Input(date), "HEIGHT": Input(f"{date}_HEIGHT"), "PLOTS": paddocks}
+        shared = passed("MODEL", "ZONES", "BANDS", "VALUE_SCALE")
+        values: dict[str, Any] = flight | shared
+        return Step(graph.step(date.title(), "applymodel", (0, row), **values).name, "OUTPUT_PLOTS")
+
+    def calculated(name: str, formula: str, row: int, paddocks: Step, outputs: dict[str, str] | None = None) -> Step:
+        column: dict[str, Any] = {"FIELD_NAME": name, "FORMULA": formula, "FIELD_PRECISION": 3, "FIELD_LENGTH": 14}
+        title = name.replace("_", " ").capitalize()
+        return graph.step(title, "native:fieldcalculator", (0, row), outputs, INPUT=paddocks, **column)
+
+    paddocks = calculated("first", '"prediction"', 1, mapped("BEFORE", 0, Input("PADDOCKS")))
+    paddocks = mapped("AFTER", 3, calculated("first_kg", '"total_kg"', 2, paddocks))
+    paddocks = calculated("change", '"prediction" - "first"', 4, paddocks)
+    calculated("change_kg", '"total_kg" - "first_kg"', 5, paddocks, same("OUTPUT"))
     return graph
 
 

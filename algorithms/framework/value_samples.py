@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 _HEIGHT = re.compile(r"height|(?<![a-z])(chm|hag|csh)(?![a-z])", re.IGNORECASE)
 # What is weighed along with the target, and would give it away.
-_WEIGHED = re.compile(r"biomass|weight|yield|(?<![a-z])(agb|dm|dmy|grams|kg|g)(?![a-z])|clover_share", re.IGNORECASE)
+_WEIGHED = re.compile(
+    r"biomass|weight|yield|(?<![a-z])(agb|dm|dmy|dw|fw|fresh|dry|wet|grams|kg|g)(?![a-z])|clover_share", re.IGNORECASE
+)
+MISSING_CODES = (-9, -99, -999, -9999, -99999)
 
 
 class Measured(NamedTuple):
@@ -41,6 +44,8 @@ def read_measured(job: Job, folds: int) -> Measured:
     names = _feature_columns(job, rows, target, group)
     numeric = [name for name in names if holds_numbers(rows, name)]
     values, table = rows.numbers(target), rows.table(numeric)
+    for name, column in {target: values, **table}.items():
+        _refuse_codes(name, column)
     usable = np.flatnonzero(np.isfinite(values + sum(table.values())))
     if skipped := len(rows) - len(usable):
         job.runner.warn(f"{skipped} of the {len(rows)} rows lack the value or a feature, and are skipped.")
@@ -55,6 +60,15 @@ def read_measured(job: Job, folds: int) -> Measured:
     shown = {**categories, **({group: groups} if group and groups else {})}
     figures = {"features": dict(table), "categories": {name: column.cells for name, column in shown.items()}}
     return Measured(Labelled(samples, list(every), [], units), _height_column(job, rows, table), kinds, figures)
+
+
+def _refuse_codes(name: str, values: np.ndarray) -> None:
+    negative = values[values < 0]
+    if len(negative) and np.isin(negative, MISSING_CODES).all():
+        raise SwardMapError(
+            f"“{name}” is {negative[0]:g} in row {np.argmax(values < 0) + 1}, which looks like a code for a missing "
+            "value. Leave such cells empty."
+        )
 
 
 def _feature_columns(job: Job, rows: Rows, target: str, group: str | None) -> list[str]:

@@ -68,7 +68,7 @@ class ApplyModel(Algorithm):
             zones = next((read_zones(job, "PLOTS", column, flight.mosaic.grid.crs) for column in model.kinds), None)
             paddocks = PaddockMapper(job, [flight], "PLOTS", checking)
             job.outputs.require_any()
-            paddocks.write(model, [pasture], zones, mapping)
+            paddocks.write(model, [pasture], zones, mapping, job.flag("WHOLE_MAP"))
             return
         calibration = read_calibration(job, model.estimator.outputs, model.not_vegetation)
         scene = Scene.of(model.recipe, flight.mosaic, flight.height, job.runner)

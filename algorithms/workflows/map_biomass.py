@@ -73,6 +73,8 @@ class MapBiomass(Algorithm):
 
         reading, checking, training, mapping = job.runner.split(1, 1, 30, 20)
         unit, flights, column = job.choice("TARGET_UNIT"), read_flights(job), job.text("TYPE_FIELD")
+        if job.given("ZONES") and not column:
+            raise SwardMapError("ZONES gives paddock types, so name their column in TYPE_FIELD.")
         crs = flights[0].mosaic.grid.crs
         rows = job.layer("PLOTS").read(crs)
         squares, values = self._quadrats(job, rows, unit)

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 def read_zones(job: Job, paddocks: str, column: str, crs: str) -> TypeZones:
     """From ZONES, and from the paddocks where those have the type's column."""
+    if zones := job.optional_layer("ZONES"):
+        zones.column(column)
     layers = [layer for layer in map(job.optional_layer, ("ZONES", paddocks)) if layer and layer.find(column)]
     if not layers:
         raise SwardMapError(f"The paddock type is needed. Give {paddocks} or ZONES with the column “{column}”.")
@@ -52,7 +54,7 @@ class PaddockMapper:
             job.outputs.skip("OUTPUT_PLOTS")
 
     def write(
-        self, model: Model, pastures: Sequence[Pasture], zones: TypeZones | None, runner: Runner
+        self, model: Model, pastures: Sequence[Pasture], zones: TypeZones | None, runner: Runner, whole: bool = False
     ) -> dict[str, Any]:
         outputs, polygons = self.job.outputs, self.paddocks.polygons if self.paddocks else None
         if not (self.paddocks or outputs.wants("OUTPUT_MAP") or outputs.wants("OUTPUT_REPORT")):
@@ -60,7 +62,7 @@ class PaddockMapper:
         *steps, writing = runner.split(*[20] * len(self._wanted), 1)
         figures, tables, unit = {}, [], pastures[0].recipe.unit.replace("m2", "m²")
         for flight, step in zip(self._wanted, steps):
-            mapped = map_biomass(model, pastures[flight], polygons, zones, step)
+            mapped = map_biomass(model, pastures[flight], None if whole else polygons, zones, step)
             if polygons is not None:
                 tables.append(
                     flight_columns(self.flights[flight].name, len(polygons)) | mapped.paddock_table(polygons, writing)
@@ -78,6 +80,11 @@ class PaddockMapper:
         if self.paddocks:
             rows, table = np.tile(np.arange(len(self.paddocks)), len(tables)), Table.stacked(tables)
             warn_of_empty_plots(self.job, self.paddocks.layer, table["mapped"])
+            if flagged := np.ma.filled(table["outside_training"], False).sum():
+                self.job.runner.warn(
+                    f"{flagged} of the {len(rows)} paddock figures rest on heights, colours or types that the quadrats "
+                    "did not have. Check that the height is above the ground, and of the same flight."
+                )
             figures["plots"] = {"plot": plot_names(self.paddocks)[rows], **table}
             if outputs.wants("OUTPUT_PLOTS"):
                 shown = styles.only_where("prediction", "flight", self.flights[flight].name)

@@ -37,7 +37,8 @@ _HEIGHTS = ("height", "chm", "dsm", "ndsm", "dtm", "dem", "elevation")
 _NEVER_A_FEATURE = re.compile(
     rf"(^|.*[\W_])(id|fid|objectid|cat|dn)(_\d+)?|id[\W_].*|(plot|segment|object|sample)id|({REPLACED_PREFIX}|in_|prob_).*"
     r"|(label|class|group|fold|flight|date|plot|subplot|rep|replicate|block|row|column)(_\d+|_code)?"
-    r"|confidence|prediction|lower|upper|outside_training|x|y|lon|lat|longitude|latitude|easting|northing"
+    r"|confidence|prediction|lower|upper|outside_training"
+    r"|x|y|lon|lat|epsg|corner.*_[xyz]|.*(longitude|latitude|easting|northing).*"
     # A compass direction follows the wind and the sun of one day.
     r"|.*_direction"
 )

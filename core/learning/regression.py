@@ -75,7 +75,7 @@ class Simplest:
                 predicted = out_of_fold(candidate, samples, folds, step)[:, 0].clip(*bounds_of(samples))
                 if (score := 1 - np.mean((predicted - samples.targets) ** 2) / variance) > scores[name]:
                     best[name], scores[name] = candidate, score
-        merits = {name: score - WORTHWHILE_IF_TUNED * (name not in HEIGHT_FORMS) for name, score in scores.items()}
+        merits = {name: score - WORTHWHILE_IF_TUNED * (name not in LINEAR) for name, score in scores.items()}
         chosen = next(name for name, merit in merits.items() if merit >= max(merits.values()) - WORTHWHILE)
         fitted = best[chosen].fit(samples, fitting)
         details = {**(fitted.details or {}), "inner_r2": {REGRESSORS[name]: score for name, score in scores.items()}}
