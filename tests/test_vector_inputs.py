@@ -183,7 +183,7 @@ SHEETS = {
     "title from Excel": "\ufeffHarvest, cut 1;\r\n;\r\n" + CLEAN.replace(",", ";").replace("\n", "\r\n"),
     "remarks": "# Exported: 6 May 2024\nOperator: J K L\n" + CLEAN,
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
-    "empty rows": "\n" + CLEAN.replace("\n9", "\n\n,\n9") + ",\n\n",
+    "empty rows": CLEAN.replace("\n9", "\n\n,\n9") + ",\n\n",
     "NA": CLEAN + "12,NA\n",
     "text": '"plot","share"\n"7"," 0.35"\n"8","0.2 "\n"9","\'0.5"\n"10","0.125"\n"11","0.61"\n',
     "ids": CLEAN.replace("7,", "07,").replace("8,", "8.0,"),
@@ -207,6 +207,16 @@ SLOPE = np.polyfit([0.4, 0.3, 0.7, 0.1, 0.8], [0.35, 0.2, 0.5, 0.125, 0.61], 1)[
 def test_harvest_sheets(tmp_path, name):
     (tmp_path / "harvest.csv").write_bytes(SHEETS[name].encode())
     assert calibrated(tmp_path, tmp_path / "harvest.csv") == pytest.approx(SLOPE)
+
+
+def test_an_empty_first_line(tmp_path):
+    sheet = tmp_path / "harvest.csv"
+    sheet.write_text("\n" + CLEAN)
+    if q.QgsVectorLayer(str(sheet)).isValid():
+        assert calibrated(tmp_path, sheet) == pytest.approx(SLOPE)
+    else:
+        with pytest.raises(q.QgsProcessingException, match="header in its first line"):
+            calibrated(tmp_path, sheet)
 
 
 def test_an_excel_workbook_with_a_title(tmp_path):

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import errno
 import html
+import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingException, QgsProcessingOutputDefinition
@@ -82,6 +84,13 @@ class Algorithm(QgsProcessingAlgorithm):
     def initAlgorithm(self, configuration: Any = None) -> None:
         for item in self.dialog():
             self.addOutput(item) if isinstance(item, QgsProcessingOutputDefinition) else self.addParameter(item)
+
+    def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
+        valid, message = super().checkParameterValues(parameters, context)
+        # QGIS says “not found” also of a sheet that is there, but that its GDAL cannot read.
+        if (sheet := re.search(r": (.+\.csv) not found$", message, re.IGNORECASE)) and Path(sheet[1]).is_file():
+            message = f"QGIS cannot read “{sheet[1]}”. Save it as “CSV UTF-8”, with the header in its first line."
+        return valid, message
 
     def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
         try:

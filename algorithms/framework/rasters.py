@@ -16,7 +16,9 @@ from ...core.runner import Runner
 
 
 def wkt_of(crs: QgsCoordinateReferenceSystem) -> str:
-    return str(crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED)) if crs.isValid() else ""
+    wkt = str(crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED)) if crs.isValid() else ""
+    # These are a GeoPackage's words for having none.
+    return "" if '"Undefined geographic SRS"' in wkt or '"Undefined Cartesian SRS"' in wkt else wkt
 
 
 def crs_of(wkt: str) -> QgsCoordinateReferenceSystem:

@@ -39,6 +39,7 @@ class Sink:
     def extend(self, rows: Rows, table: Table) -> None:
         """The rows as they came in, followed by the table's columns."""
         source = rows.layer.source
+        key = source.fields().lookupField("fid")
         if self._target is None:
             self._target = self._open(
                 self._fields(source.fields(), table, _fid_is_a_key(rows)), source.wkbType(), source.sourceCrs()
@@ -47,6 +48,10 @@ class Sink:
             chunk = slice(start, start + CHUNK)
             features = [QgsFeature(feature) for feature in rows.features[chunk]]
             added = _python_rows(table.take(chunk))
+            # In QGIS 3.22 an unsaved feature's key is the word “Autogenerate”.
+            for feature in features if key >= 0 else ():
+                if feature.id() < 0 and feature.attribute(key) == "Autogenerate":
+                    feature.setAttribute(key, None)
             # Setting a few values is quicker than converting many old ones to Python and back.
             if 4 * len(table) < len(rows.layer.columns):
                 places = range(len(rows.layer.columns), len(rows.layer.columns) + len(table))
