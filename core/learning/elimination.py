@@ -57,8 +57,9 @@ class Elimination:
         # Of sizes that do equally well, the smallest.
         size = sizes[0] if folds is None else sizes[len(sizes) - 1 - int(accuracy[::-1].argmax())]
         chosen = order[:size].astype(np.int32)
-        fitted = self.learner.fit(_only(samples, chosen), fitting)
-        importance = importance_of(fitted, self.ranker, _only(samples, chosen), fitting)
+        kept = _only(samples, chosen)
+        fitted = self.learner.fit(kept, fitting)
+        importance = importance_of(fitted, self.ranker, kept, fitting)
         details = {**(fitted.details or {}), "curve": {"features": sizes, "accuracy": accuracy}, "ranking": order}
         return Fitted(
             Subset(chosen, (fitted.predictor,)), np.bincount(chosen, importance, sizes[0]), fitted.choice, details
@@ -82,9 +83,10 @@ def _rounds(ranker: Learner, samples: Samples, runner: Runner) -> Iterator[tuple
     sizes = _sizes(len(columns))
     for size, step in zip(sizes, runner.split(*[1] * len(sizes))):
         columns = columns[:size]
-        fitted = ranker.fit(_only(samples, columns), step)
+        kept = _only(samples, columns)
+        fitted = ranker.fit(kept, step)
         predictor = Subset(columns, (fitted.predictor,))
-        columns = columns[np.argsort(-importance_of(fitted, ranker, _only(samples, columns), step), kind="stable")]
+        columns = columns[np.argsort(-importance_of(fitted, ranker, kept, step), kind="stable")]
         yield columns, predictor
 
 
