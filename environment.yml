@@ -12,6 +12,8 @@ dependencies:
   - scipy
   # Optional for the plugin
   - distributed
+  - pytorch-cpu
+  - torchvision
   # Tests, and the reference implementations they compare with
   - hypothesis
   - pytest
