@@ -31,6 +31,7 @@ from .prepare.texture import Texture
 from .prepare.vegetation_indices import VegetationIndices
 from .quantify.calibrate_dry_matter import CalibrateDryMatter
 from .quantify.cover_fraction import CoverFraction
+from .quantify.spray_zones import SprayZones
 from .quantify.summarise_trial import SummariseTrial
 from .segment.compare_segmentations import CompareSegmentations
 from .segment.estimate_scale import EstimateScale
@@ -46,6 +47,7 @@ from .workflows.crop_parcels import CropParcels
 from .workflows.learn_from_harvest import LearnFromHarvest
 from .workflows.map_biomass import MapBiomass
 from .workflows.map_species import MapSpecies
+from .workflows.map_weed_density import MapWeedDensity
 from .workflows.wetland_vegetation import WetlandVegetation
 
 ALGORITHMS = (
@@ -87,6 +89,8 @@ ALGORITHMS = (
     TrainRegressor,
     MapBiomass,
     BiomassChange,
+    MapWeedDensity,
+    SprayZones,
     ExampleData,
     CheckInstallation,
 )

@@ -8,7 +8,7 @@ from typing import Callable
 
 import numpy as np
 import scenes
-from harness import WORK, benchmark, best, run
+from harness import WORK, benchmark, best, in_batch, long_benchmark, run
 from osgeo import gdal, ogr
 
 RECIPES = ("default", "pranga2024")
@@ -131,3 +131,30 @@ def beet() -> None:
         matrix = matrix[1:, 1:]
         f1 = 2 * np.diag(matrix) / (matrix.sum(axis=0) + matrix.sum(axis=1))
         print(f"  {recipe:<26}macro {f1.mean():.3f}, soil {f1[0]:.3f}, crop {f1[1]:.3f}, weed {f1[2]:.3f}", flush=True)
+
+
+def weed_scores(method: str) -> None:
+    if not scenes.real_data("weeds"):
+        return
+    folder, path = scenes.DATA / "beet", WORK / "weeds.json"
+    inputs = {"INPUT": folder / "beet.tif", "PLOTS": folder / "cells.gpkg", "TARGET_FIELD": "score", "METHOD": method}
+    timing = in_batch("mapweeddensity", {**inputs, "OUTPUT_METRICS": path, "OUTPUT_MAP": WORK / "out.tif"}, 1)
+    figures = json.loads(path.read_text())
+    print(f"\nWeed scores on sugar beet, leaving one field out, in {timing.seconds:.0f} s and {timing.peak_mb:.0f} MB")
+    for title, found in {method: figures, "band means": figures["baseline"]}.items():
+        fields = ", ".join(f"{field['auc']:.2f}" for field in found["fields"].values())
+        print(
+            f"  {title:<26}pooled AUC {found['auc']:.3f}, weighted kappa {found['weighted_kappa']:.3f}, "
+            f"mean AUC per field {found['mean_field_auc']:.3f} ({fields})",
+            flush=True,
+        )
+
+
+@benchmark
+def weeds() -> None:
+    weed_scores("segments")
+
+
+@long_benchmark
+def googlenet() -> None:
+    weed_scores("googlenet")

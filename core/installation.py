@@ -81,6 +81,7 @@ def install_command(names: Sequence[str], numpy_version: str, system: str) -> st
         return "Unpack it from orfeo-toolbox.org, and give its folder in SwardMap's Processing settings."
     wanted = f'{" ".join(names)} "numpy=={numpy_version}"'
     if system == "conda":
+        wanted = re.sub(r"\btorch\b", "pytorch", wanted)
         return f'In a terminal: conda install --prefix "{sys.prefix}" --channel conda-forge {wanted}'
     pip = f"-m pip install --user --only-binary :all: {wanted}"
     if system == "osgeo4w":

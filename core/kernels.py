@@ -75,6 +75,11 @@ def kernel(function: Function) -> Function:
     return _compiled(function)
 
 
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be taken in any order, so that they use vector instructions."""
+    return _compiled(function, fastmath={"reassoc"})
+
+
 def inlined(function: Function) -> Function:
     """A small helper that is compiled into the kernels that call it."""
     return _compiled(function, inline="always")

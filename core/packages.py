@@ -26,6 +26,7 @@ PACKAGES = {
 }
 FOR_KERNELS = ("numba", "scipy")
 FOR_TRAINING = (*FOR_KERNELS, "sklearn")
+FOR_NETWORK = ("torch", "torchvision")
 FOR_REPORTS = ("matplotlib", "jinja2")
 
 REMEDY = (
@@ -62,6 +63,19 @@ def require(modules: Iterable[str]) -> None:
     if missing:
         names = f"package {missing[0]}" if len(missing) == 1 else f"packages {' and '.join(missing)}"
         raise SwardMapError(f"This tool needs the Python {names}, which this QGIS does not have. {REMEDY}")
+
+
+def require_network() -> None:
+    if missing := [module for module in FOR_NETWORK if find_spec(module) is None]:
+        import numpy
+
+        from .installation import install_command, platform
+
+        raise SwardMapError(
+            f"GoogLeNet needs PyTorch, and this QGIS lacks the Python packages {', '.join(missing)}. "
+            f"{install_command(missing, numpy.__version__, platform())} Then restart QGIS. "
+            "METHOD=segments needs neither."
+        )
 
 
 def missing_package(error: ImportError) -> str | None:

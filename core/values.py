@@ -18,6 +18,9 @@ _POINT = re.compile(r"[+-]?(?:(?:[0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]
 _SWAPPED = str.maketrans(".,", ",.")
 
 
+_MISSING_CODES = (-9, -99, -999, -9999, -99999)
+
+
 class NotNumbersError(SwardMapError):
     """A column holds something other than numbers."""
 
@@ -70,6 +73,19 @@ def _read_texts(texts: dict[int, str], cells: Sequence[object] | np.ndarray, col
 def _read(text: str) -> float | None:
     digits = text.removesuffix("%")
     return float(digits.replace(",", "")) / (1 if digits == text else 100) if _POINT.fullmatch(digits) else None
+
+
+def is_missing(text: str) -> bool:
+    return text.strip().lower() in _MISSING
+
+
+def refuse_missing_codes(column: str, values: np.ndarray) -> None:
+    negative = values[values < 0]
+    if len(negative) and np.isin(negative, _MISSING_CODES).all():
+        raise SwardMapError(
+            f"“{column}” is {negative[0]:g} in row {np.argmax(values < 0) + 1}, which looks like a code for a missing "
+            "value. Leave such cells empty."
+        )
 
 
 def name_of(cell: object) -> str | None:

@@ -17,6 +17,7 @@ ON_IMAGE = {"INPUT": [MOSAIC], "HEIGHT": [HEIGHT], "FOLDS": 2}
 WITH_PATCHES = {**ON_IMAGE, "LABELS": PLOTS, "CLASS_FIELD": "kind", "TREES": 4}
 JOINED = {"INPUT": PLOTS, "HARVEST": PLOTS, "PLOT_ID_FIELD": "plot", "HARVEST_ID_FIELD": "plot"}
 OF_VALUES = {"INPUT": PLOTS, "TARGET_FIELD": "share", "FEATURES": ["kind"], "HEIGHT_FIELD": "red_mean", "FOLDS": 2}
+SCORED = {"INPUT": [MOSAIC], "PLOTS": PLOTS, "TARGET_FIELD": "kind", "SCORE_ORDER": "soil, grass, clover", "FOLDS": 2}
 TRAINING = {
     **{name: ("trainclassifier", {**ON_TABLE, "METHOD": name}) for name in CLASSIFIERS if name != "auto"},
     "calibration": ("calibratedrymatter", {**JOINED, "COVER_FIELD": "red_mean", "TARGET_FIELD": "share"}),
@@ -31,6 +32,8 @@ TRAINING = {
     "species": ("mapspecies", WITH_PATCHES),
     "pranga2024": ("mapspecies", {**WITH_PATCHES, "RECIPE": "pranga2024"}),
     "harvest": ("learnfromharvest", {**ON_IMAGE, "PLOTS": PLOTS, "TARGET_FIELD": "share"}),
+    "weeds": ("mapweeddensity", SCORED),
+    "weeds_googlenet": ("mapweeddensity", {**SCORED, "METHOD": "googlenet", "EPOCHS": 1}),
 }
 
 

@@ -86,8 +86,14 @@ class Samples:
         return dict(self._found[name])
 
 
+def _outputs(name):
+    """Applying a model gives a weediness map only for one kind of model."""
+    outputs = ALGORITHMS[name].destinationParameterDefinitions()
+    return [output for output in outputs if (name, output.name()) != ("applymodel", "OUTPUT_WEEDS")]
+
+
 def temporary_outputs(name):
-    return {output.name(): "TEMPORARY_OUTPUT" for output in ALGORITHMS[name].destinationParameterDefinitions()}
+    return {output.name(): "TEMPORARY_OUTPUT" for output in _outputs(name)}
 
 
 def file_outputs(name, folder):
@@ -95,4 +101,4 @@ def file_outputs(name, folder):
         suffix = {"sink": ".gpkg", "folderDestination": ""}.get(output.type(), f".{output.defaultFileExtension()}")
         return str(folder / f"résultat {output.name().lower()}{suffix}")
 
-    return {output.name(): file_name(output) for output in ALGORITHMS[name].destinationParameterDefinitions()}
+    return {output.name(): file_name(output) for output in _outputs(name)}

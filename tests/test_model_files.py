@@ -24,6 +24,8 @@ def inputs(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", sorted({*TRAINING, *(path.stem for path in FOLDER.glob("*.swardmodel"))}))
 def test_models_saved_on_debian_predict_the_same_here(inputs, name):
+    if name == "weeds_googlenet":
+        pytest.importorskip("torchvision")
     found = frozen_models.predictions(FOLDER / f"{name}.swardmodel")
     for column, expected in json.loads((FOLDER / f"{name}.json").read_text()).items():
         assert found[column] == pytest.approx(expected, abs=1e-4), column
@@ -50,7 +52,7 @@ def test_damaged_foreign_and_newer_files_get_a_message(tmp_path, inputs, monkeyp
     for content in ((FOLDER / "random_forest.swardmodel").read_bytes()[:-40], b"", b"a text file"):
         path.write_bytes(content)
         refused(path, "not a SwardMap model, or is damaged")
-    refused(rewritten(path, lambda _, content: content.replace(b'"version": 1', b'"version": 2')), "newer SwardMap")
+    refused(rewritten(path, lambda _, content: content.replace(b'"version": 1', b'"version": 9')), "newer SwardMap")
     refused(rewritten(path, lambda _, content: content.replace(b"'<f8'", b"'|O' ")), "not a whole array of numbers")
     refused(
         rewritten(path, lambda name, content: content[:-4] + b"\xff\xff\xff\x7f" if "feature." in name else content),

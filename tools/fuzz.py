@@ -70,7 +70,9 @@ def model_case(chance: random.Random, path: Path) -> None:
 
     from swardmap.core.recipes.model_file import load_model
 
-    with zipfile.ZipFile(chance.choice(sorted((ROOT / "tests/frozen").glob("*.swardmodel")))) as archive:
+    # A network takes a second to unpack, and no kernel of ours reads its weights.
+    models = [path for path in sorted((ROOT / "tests/frozen").glob("*.swardmodel")) if "googlenet" not in path.name]
+    with zipfile.ZipFile(chance.choice(models)) as archive:
         entries = {name: archive.read(name) for name in archive.namelist()}
     name, how = chance.choice(sorted(entries)), chance.randrange(4)
     if how == 0:

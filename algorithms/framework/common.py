@@ -238,3 +238,8 @@ def merge() -> Any:
 def regressor(advanced: bool = False) -> Any:
     text = "“auto” takes the simplest method that is as good as the best. “linear” does so among the last four."
     return p.choice("METHOD", "Method", text, list(REGRESSORS), advanced)
+
+
+def score_order(more: str = "", advanced: bool = False) -> Any:
+    text = "For scores that are names, from the fewest weeds to the most: absent, low, medium, high, very high."
+    return p.string("SCORE_ORDER", "Order of the scores", text + more, advanced=advanced)

@@ -145,7 +145,7 @@ def _as_text(text: str) -> str:
 def _python_rows(table: Table) -> list[tuple[object, ...]]:
     columns = []
     for column in table.values():
-        if column.dtype.kind == "f" and not np.isfinite(column).all():
+        if column.dtype.kind == "f" and not np.ma.isMA(column) and not np.isfinite(column).all():
             column = np.where(np.isfinite(column), column, None)  # type: ignore[call-overload]
         columns.append((column.astype(int) if column.dtype.kind == "b" else column).tolist())
     return list(zip(*columns))

@@ -37,7 +37,7 @@ def outlines(colour: str = "255,238,88,90", width: float = 0.1) -> Style:
     return _vector_style(q.QgsSingleSymbolRenderer(symbol))
 
 
-def categories(column: str, names: Sequence[str], colours: Sequence[tuple[int, int, int]] = ()) -> Style:
+def categories(column: str, names: Sequence[str], colours: Sequence[tuple[int, ...]] = ()) -> Style:
     from ...core.classes import class_colours
 
     fills = (_fill(QColor(*colour), outlined=False) for colour in colours or class_colours(names))

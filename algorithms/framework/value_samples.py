@@ -13,7 +13,7 @@ from ...core.learning.folds import choose_units
 from ...core.learning.samples import Labelled, Samples
 from ...core.recipes.kinds import Kinds, indicators, kinds_in
 from ...core.table import Table
-from ...core.values import Categories
+from ...core.values import Categories, refuse_missing_codes
 from .layers import Rows
 from .samples import holds_numbers
 
@@ -25,7 +25,6 @@ _HEIGHT = re.compile(r"height|(?<![a-z])(chm|hag|csh)(?![a-z])", re.IGNORECASE)
 _WEIGHED = re.compile(
     r"biomass|weight|yield|(?<![a-z])(agb|dm|dmy|dw|fw|fresh|dry|wet|grams|kg|g)(?![a-z])|clover_share", re.IGNORECASE
 )
-MISSING_CODES = (-9, -99, -999, -9999, -99999)
 
 
 class Measured(NamedTuple):
@@ -45,7 +44,7 @@ def read_measured(job: Job, folds: int) -> Measured:
     numeric = [name for name in names if holds_numbers(rows, name)]
     values, table = rows.numbers(target), rows.table(numeric)
     for name, column in {target: values, **table}.items():
-        _refuse_codes(name, column)
+        refuse_missing_codes(name, column)
     usable = np.flatnonzero(np.isfinite(values + sum(table.values())))
     if skipped := len(rows) - len(usable):
         job.runner.warn(f"{skipped} of the {len(rows)} rows lack the value or a feature, and are skipped.")
@@ -60,15 +59,6 @@ def read_measured(job: Job, folds: int) -> Measured:
     shown = {**categories, **({group: groups} if group and groups else {})}
     figures = {"features": dict(table), "categories": {name: column.cells for name, column in shown.items()}}
     return Measured(Labelled(samples, list(every), [], units), _height_column(job, rows, table), kinds, figures)
-
-
-def _refuse_codes(name: str, values: np.ndarray) -> None:
-    negative = values[values < 0]
-    if len(negative) and np.isin(negative, MISSING_CODES).all():
-        raise SwardMapError(
-            f"“{name}” is {negative[0]:g} in row {np.argmax(values < 0) + 1}, which looks like a code for a missing "
-            "value. Leave such cells empty."
-        )
 
 
 def _feature_columns(job: Job, rows: Rows, target: str, group: str | None) -> list[str]:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputBoolean, QgsProcessingOutputString
 
-from ...core.packages import PACKAGES
+from ...core.packages import FOR_NETWORK, PACKAGES
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from . import GROUP
@@ -42,7 +42,7 @@ class CheckInstallation(Algorithm):
 
         looking, installing, compiling = job.runner.split(1, 8 * job.flag("INSTALL"), 16 * job.flag("COMPILE"))
         lacking = _check_required(looking)
-        for finding in (find_otb(looking), find_package(DASK)):
+        for finding in (find_otb(looking), *map(find_package, (DASK, *FOR_NETWORK))):
             job.runner.info(f"{finding} (optional). {'' if finding.version else _command([finding])}".strip())
         # A second copy of an unusable package would be hidden by the first.
         absent = {finding.module: finding.name for finding in lacking if not finding.fault}

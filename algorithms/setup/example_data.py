@@ -28,8 +28,20 @@ FILES = {
     "pasture_height_2": "Pasture height, second date",
     "paddocks": "Paddocks",
     "quadrats": "Cut quadrats",
+    "wheat_1": "Wheat, north field",
+    "wheat_2": "Wheat, middle field",
+    "wheat_3": "Wheat, south field",
+    "weed_cells": "Cells with weed scores",
+    "tramlines": "Tramlines",
 }
-RASTERS = ("rgb", "multispectral", "dsm", "height", "truth", *(key for key in FILES if key.startswith("pasture")))
+RASTERS = (
+    "rgb",
+    "multispectral",
+    "dsm",
+    "height",
+    "truth",
+    *(key for key in FILES if key.startswith(("pasture", "wheat"))),
+)
 CLASSES = ("clover", "grass", "plantain", "soil", "weed")
 
 
@@ -38,7 +50,7 @@ class ExampleData(Algorithm):
 
     It has four replicates of two mixtures, a colour and a ten-band mosaic, a surface model, ground points,
     training patches, subplots and a harvest sheet. For biomass it also has four paddocks, flown on two dates, with
-    cut quadrats.
+    cut quadrats. For weeds it has three wheat fields with scored cells.
     """
 
     key = "exampledata"
@@ -57,11 +69,13 @@ class ExampleData(Algorithm):
     def work(self, job: Job) -> None:
         from ...core.simulation.pasture import write_pasture
         from ...core.simulation.trial import write_trial
+        from ...core.simulation.wheat import write_wheat
 
         folder = job.outputs.folder("OUTPUT")
-        sowing, grazing = job.runner.split(9, 1)
+        sowing, grazing, weeding = job.runner.split(18, 2, 1)
         written = write_trial(folder, sowing, job.integer("SEED"), job.integer("CUT"))
         written |= write_pasture(folder, grazing, job.integer("SEED"))
+        written |= write_wheat(folder, weeding, job.integer("SEED"))
         job.runner.info("This trial is simulated. It shows how the tools work, not how accurate they are.")
         looks = {"patches": styles.categories("class", CLASSES), "plots": styles.outlines("#ffffff", 0.5)}
         looks["subplots"] = styles.outlines("#56b4e9", 0.5)

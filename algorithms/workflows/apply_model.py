@@ -16,7 +16,8 @@ class ApplyModel(Algorithm):
     """Maps a new flight with a model from any of the workflows.
 
     Bands are matched by role, and the values and pixels are brought to those of the training flight.
-    The column outside_training flags plots that are unlike anything the model has seen.
+    The column outside_training flags plots that are unlike anything the model has seen. A weed model
+    without plots scores cells of its own size all over the mosaic.
     """
 
     key = "applymodel"
@@ -37,9 +38,12 @@ class ApplyModel(Algorithm):
                 "For the column flight, such as cut2 or 2024-06-11. Left empty, the layer's name.",
             ),
             p.flag("WHOLE_MAP", "Map outside the plots too", "It takes longer.", advanced=True),
+            p.layer("MASK", "Field outline", "The mosaic outside it is left out.", optional=True, advanced=True),
             dialogs.zones(),
+            dialogs.artefacts(advanced=True),
             *common.band_meanings(),
             *dialogs.map_and_plots("Map", "The class or value of each pixel."),
+            dialogs.weediness(),
         ]
 
     def work(self, job: Job) -> None:
@@ -48,10 +52,12 @@ class ApplyModel(Algorithm):
         from ...core.recipes.cells import CellRecipe, Pasture
         from ...core.recipes.model_file import load_model
         from ...core.recipes.scene import Scene
+        from ...core.recipes.weeds import WeedRecipe
         from ..framework.cover import read_calibration
         from .mapping import Mapper
         from .paddocks import PaddockMapper, read_zones
         from .reading import read_flights
+        from .weed_cells import CellMapper, skip_weediness
 
         checking, mapping = job.runner.split(1, 40)
         model, (flight,) = load_model(job.path("MODEL")), read_flights(job)
@@ -63,6 +69,20 @@ class ApplyModel(Algorithm):
         if job.given("CALIBRATION") and (model.task != "classes" or not job.given("PLOTS")):
             raise SwardMapError("A calibration needs a species model and PLOTS. Give both, or leave it out.")
         flight = replace(flight, name=job.text("FLIGHT") or flight.name)
+        if isinstance(model.recipe, WeedRecipe):
+            job.outputs.require_any()
+            scenes = [Scene.of(model.recipe.image, flight.mosaic, flight.height, job.runner)]
+            whole_map, grid_output = (
+                job.flag("WHOLE_MAP") or not job.given("PLOTS"),
+                "" if job.given("PLOTS") else "OUTPUT_PLOTS",
+            )
+            CellMapper(job, [flight], model.recipe, scenes, whole_map, grid_output, checking).write(model, mapping)
+            return
+        if job.given("ARTEFACTS"):
+            raise SwardMapError(
+                "ARTEFACTS is for weed models. To leave ground out of another map, give the rest in MASK."
+            )
+        skip_weediness(job)
         if isinstance(model.recipe, CellRecipe):
             pasture = Pasture.of(model.recipe, flight.mosaic, flight.height, job.runner)
             zones = next((read_zones(job, "PLOTS", column, flight.mosaic.grid.crs) for column in model.kinds), None)

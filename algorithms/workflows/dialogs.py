@@ -17,11 +17,12 @@ def flights(height_optional: bool = True) -> list[Any]:
     ]
 
 
-def flight_field() -> Any:
+def flight_field(advanced: bool = False) -> Any:
     return p.string(
         "FLIGHT_FIELD",
         "Flight column",
         "Where flights overlap: the samples' column with the flight's layer name, date or number.",
+        advanced=advanced,
     )
 
 
@@ -95,3 +96,13 @@ def sample_groups() -> Any:
 def zones() -> Any:
     text = "For biomass: parts of paddocks with a type of their own, in the same column."
     return p.layer("ZONES", "Paddock zones", text, optional=True, advanced=True)
+
+
+def artefacts(advanced: bool = False) -> Any:
+    text = "For weeds: polygons around tramlines, hedges and trees. The chips that they touch are left out."
+    return p.layer("ARTEFACTS", "Artefact mask", text, optional=True, advanced=advanced)
+
+
+def weediness() -> Any:
+    text = "For weeds by segments: where in each cell they are, from 0 to 1. It is not a cover."
+    return p.raster_output("OUTPUT_WEEDS", "Weediness", text, optional=True, ticked=False)

@@ -17,7 +17,7 @@ from ...core.runner import Runner
 from ...core.table import Table
 from ...core.values import Categories, name_of
 from ...core.workflows.applying import Mapped, apply_model
-from ...core.workflows.flights import Flight, flight_columns, on_flights
+from ...core.workflows.flights import Flight, flight_columns, on_flights, stacked_flights
 from ...core.workflows.overview import least_sure_places, map_figure
 from ...core.zones.rasterising import masked
 from ..framework import styles
@@ -118,10 +118,7 @@ class Mapper:
                 self._on_flight[flight, rows[-1]],
             )
             tables.append(flight_columns(name, table.rows) | _blanked(table, ~on_flight))
-        table = Table.stacked(tables)
-        if not any(table["date"]):
-            table = Table({name: column for name, column in table.items() if name != "date"})
-        return np.concatenate(rows), table, mapped
+        return np.concatenate(rows), stacked_flights(tables), mapped
 
     def _write_plots(self, rows: Rows, table: Table, calibration: Estimator | None) -> None:
         warn_of_empty_plots(self.job, rows.layer, table.get("mapped", ~np.ma.getmaskarray(table["outside_training"])))

@@ -24,6 +24,7 @@ from ...core.workflows.flights import Flight, samples_on_flights, scenes_for_tra
 from ...core.workflows.harvest import Observed
 from ...core.workflows.species import Teaching
 from ...core.zones.polygons import Polygons
+from ...core.zones.rasterising import masked
 from ..framework.cover import read_not_vegetation
 from ..framework.layers import Rows
 from ..framework.patches import read_patches
@@ -50,6 +51,8 @@ def read_flights(job: Job) -> list[Flight]:
         # Photogrammetry software gives every mosaic the same name, in a folder for each flight.
         folders = zip(*(Path(path_of(layer)).resolve().parts[-2::-1] for layer in job.raster_layers("INPUT")))
         names = unique_names(next((parts for parts in folders if len(set(parts)) == len(names)), names))
+    if outline := job.optional_layer("MASK"):
+        mosaics = [masked(mosaic, outline.read(mosaic.grid.crs).polygons, outline.label) for mosaic in mosaics]
     flights = []
     for place, (name, mosaic) in enumerate(zip(names, mosaics)):
         stacked = mosaic.find("height")

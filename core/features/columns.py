@@ -35,9 +35,9 @@ _SHAPES = {
 _ENDINGS = (*ENDS, *ENDS.values())
 _HEIGHTS = ("height", "chm", "dsm", "ndsm", "dtm", "dem", "elevation")
 _NEVER_A_FEATURE = re.compile(
-    rf"(^|.*[\W_])(id|fid|objectid|cat|dn)(_\d+)?|id[\W_].*|(plot|segment|object|sample)id|({REPLACED_PREFIX}|in_|prob_).*"
+    rf"(^|.*[\W_])(id|fid|objectid|cat|dn)(_\d+)?|id[\W_].*|(plot|segment|object|sample)id|({REPLACED_PREFIX}|in_|prob_|held_).*"
     r"|(label|class|group|fold|flight|date|plot|subplot|rep|replicate|block|row|column)(_\d+|_code)?"
-    r"|confidence|prediction|lower|upper|outside_training"
+    r"|confidence|prediction|lower|upper|outside_training|clean_share"
     r"|x|y|lon|lat|epsg|corner.*_[xyz]|.*(longitude|latitude|easting|northing).*"
     # A compass direction follows the wind and the sun of one day.
     r"|.*_direction"
@@ -103,7 +103,7 @@ def outdated_columns(old: Sequence[str], new: Sequence[str]) -> list[str]:
     ):
         return []
     results = (
-        r"(area|cover|share|prob|ar|cv|sh)_.*|flight|date|mapped|confidence|prediction|lower|upper|held_out|"
+        r"(area|cover|share|prob|held|ar|cv|sh)_.*|flight|date|mapped|confidence|prediction|lower|upper|clean_share|"
         r"total_kg|outside.*"
     )
     return [name for name in old if re.fullmatch(results, name)]

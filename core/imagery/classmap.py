@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from ..classes import MOST_CLASSES, class_colours
+from ..classes import MOST_CLASSES, Colour, class_colours
 from ..errors import SwardMapError
 from ..runner import Runner
 from ..tiles import Window
@@ -20,10 +20,12 @@ from .image import Image
 from .writing import Layout
 
 
-def class_map_layout(classes: Sequence[str], not_vegetation: Sequence[str] = ()) -> Layout:
+def class_map_layout(
+    classes: Sequence[str], not_vegetation: Sequence[str] = (), colours: Sequence[Colour] = ()
+) -> Layout:
     # Category names live in a sidecar file, which is often left behind when the map is copied.
     facts = {"SWARDMAP_CLASSES": json.dumps(classes), "SWARDMAP_NOT_VEGETATION": json.dumps(not_vegetation)}
-    legend = list(zip(classes, class_colours(classes)))
+    legend = list(zip(classes, colours or class_colours(classes)))
     return Layout([Band("class")], np.uint8, 0, categorical=True, classes=legend, metadata=facts)
 
 

@@ -1,77 +1,123 @@
 """Learning what segments are from a figure for each whole plot.
 
-A logistic model gives each segment a probability, and is fitted so that the mean over a plot matches the plot's
-share. It needs no drawn labels, and still gives a map.
+A logistic model gives each segment a probability, and is fitted so that the mean over a plot agrees with the plot's
+share or score. It needs no drawn labels, and still gives a map.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
+from typing import ClassVar, Protocol
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
 
-from ..runner import Runner
+from ..kernels import summing_kernel
 from ..task_context import checkpoint
 from .affine import Scaling
 from .composites import Softmax
 from .predictor import Predictor
 
-# Against a loss that is the mean over the plots. There are few plots for many features, so it is strong.
-PENALTY = 0.01
-# On the squared change of the score under other conditions. It does what training on them would.
-STEADINESS = 0.03
+# On the squared change of the score under other conditions, times the penalty. It does what training on them would.
+STEADINESS = 3
 
 
 @dataclass(frozen=True)
 class Bags:
-    """The same number of segments from each plot, drawn in proportion to their area."""
+    """Segments drawn from each plot in proportion to their area."""
 
-    # As (plot, segment, feature), without gaps.
+    # As (segment, feature), without gaps. Plot i has the rows starts[i] to starts[i + 1].
     features: np.ndarray
-    shares: np.ndarray
-    # How each plot's mean features change under other conditions, as (plot, condition, feature).
+    starts: np.ndarray
+    # The share of its plot that each row stands for.
+    weights: np.ndarray
+    # How each plot's mean features change under other conditions, as (plot, condition, feature). NaN where not tried.
     shifts: np.ndarray
 
-    def take(self, plots: np.ndarray) -> Bags:
-        return Bags(self.features[plots], self.shares[plots], self.shifts[plots])
+    def rows_of(self, plots: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(np.repeat(np.isin(np.arange(len(self.shifts)), plots), np.diff(self.starts)))
 
-    def means(self, predictor: Predictor) -> np.ndarray:
-        return np.array([predictor.predict(bag)[:, 1].mean() for bag in self.features])
+    def means(self, predictor: Predictor, plots: np.ndarray) -> np.ndarray:
+        rows = (slice(*self.starts[plot : plot + 2]) for plot in plots)
+        return np.array([predictor.predict(self.features[own])[:, 1] @ self.weights[own] for own in rows])
 
 
-def fit_pooled(bags: Bags) -> tuple[Predictor, np.ndarray]:
+class Goal(Protocol):
+    """What the plots' means are to agree with."""
+
+    # On the squared weights, against a loss that is the mean over the plots.
+    penalty: ClassVar[float]
+
+    @property
+    def start(self) -> np.ndarray:
+        """The intercept to set out from, and then any parameters of the goal's own."""
+
+    def loss(self, means: np.ndarray, own: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """With its slopes along the means, and along its own parameters."""
+
+
+@dataclass(frozen=True)
+class Shares:
+    shares: np.ndarray
+
+    penalty: ClassVar[float] = 0.01
+
+    @property
+    def start(self) -> np.ndarray:
+        return np.zeros(1)
+
+    def loss(self, means: np.ndarray, own: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        loss = -np.mean(self.shares * np.log(means) + (1 - self.shares) * np.log(1 - means))
+        return loss, (means - self.shares) / (means * (1 - means)) / len(means), own
+
+
+def fit_pooled(bags: Bags, plots: np.ndarray, goal: Goal) -> tuple[Predictor, np.ndarray]:
     """A predictor of the probabilities of the rest and of the target, and its weights on scaled features."""
-    plots, _, count = bags.features.shape
-    flat = bags.features.reshape(-1, count)
-    scaling = Scaling.of(flat[:: max(1, len(flat) // 20_000)])
-    scaled = (flat - scaling.means.astype(np.float32)) / scaling.spreads.astype(np.float32)
-    shifts = bags.shifts.reshape(-1, count) / scaling.spreads
-    penalty = PENALTY * np.eye(count) + STEADINESS * shifts.T @ shifts / len(shifts)
+    rows, count = bags.rows_of(plots), bags.features.shape[1]
+    rows = rows[:: max(1, len(rows) // 10_000)]
+    scaling = Scaling.of(bags.features[rows], bags.weights[rows])
+    shifts = bags.shifts[plots].reshape(-1, count) / scaling.spreads
+    shifts = shifts[~np.isnan(shifts[:, 0])]
+    penalty = goal.penalty * (np.eye(count) + STEADINESS * shifts.T @ shifts / max(len(shifts), 1))
+    centre = scaling.means.astype(np.float32)
 
     def loss_and_gradient(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         checkpoint()
-        intercept, weights = parameters[0], parameters[1:]
-        scores = np.einsum("rf,f->r", scaled, weights.astype(np.float32)).astype(np.float64) + intercept
-        each = expit(scores).reshape(plots, -1)
-        mean = each.mean(axis=1).clip(1e-6, 1 - 1e-6)
-        loss = -np.mean(bags.shares * np.log(mean) + (1 - bags.shares) * np.log(1 - mean))
-        slopes = (((mean - bags.shares) / (mean * (1 - mean)))[:, None] * each * (1 - each)).ravel() / each.size
-        along = np.einsum("r,rf->f", slopes.astype(np.float32), scaled) + penalty @ weights
-        return loss + weights @ penalty @ weights / 2, np.append(slopes.sum(), along)
+        weights, intercept, own = parameters[:count], float(parameters[count]), parameters[count + 1 :]
+        unscaled = (weights / scaling.spreads).astype(np.float32)
+        means, slopes = _pool(bags.features, bags.starts, bags.weights, plots, centre, unscaled, intercept)
+        loss, along_means, along_own = goal.loss(means.clip(1e-6, 1 - 1e-6), own)
+        along, held = np.einsum("p,pf->f", along_means, slopes), np.einsum("fg,g->f", penalty, weights)
+        gradient = [along[:count] / scaling.spreads + held, along[count:], along_own]
+        return loss + weights @ held / 2, np.concatenate(gradient)
 
-    found = minimize(loss_and_gradient, np.zeros(count + 1), jac=True, method="L-BFGS-B", options={"maxiter": 80}).x
-    both = np.array([np.zeros_like(found), found])
-    return Softmax((scaling.folded_into(both[:, 1:], both[:, 0]),)), found[1:]
-
-
-def pooled_out_of_fold(bags: Bags, folds: np.ndarray, runner: Runner) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each fold: which plots it holds out, and every plot's mean under the model fitted without them."""
-    held_out = [folds == fold for fold in np.unique(folds)]
-    return list(zip(held_out, runner.map(partial(_means_without, bags), held_out, task_bytes=3 * bags.features.nbytes)))
+    start = np.append(np.zeros(count), goal.start)
+    found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": 80}).x
+    both = np.array([np.zeros(count + 1), found[: count + 1]])
+    return Softmax((scaling.folded_into(both[:, :count], both[:, count]),)), found[:count]
 
 
-def _means_without(bags: Bags, held_out: np.ndarray) -> np.ndarray:
-    return bags.means(fit_pooled(bags.take(~held_out))[0])
+@summing_kernel
+def _pool(
+    features: np.ndarray,
+    starts: np.ndarray,
+    shares: np.ndarray,
+    plots: np.ndarray,
+    centre: np.ndarray,
+    weights: np.ndarray,
+    intercept: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each plot's mean probability, and its slopes along the weights and the intercept. The rows are read once."""
+    means, slopes = np.zeros(len(plots)), np.zeros((len(plots), len(weights) + 1), np.float32)
+    for place, plot in enumerate(plots):
+        for row in range(starts[plot], starts[plot + 1]):
+            score = np.float32(0)
+            for column in range(len(weights)):
+                score += (features[row, column] - centre[column]) * weights[column]
+            probability = 1 / (1 + np.exp(-score - intercept))
+            slope = np.float32(shares[row] * probability * (1 - probability))
+            means[place] += shares[row] * probability
+            slopes[place, -1] += slope
+            for column in range(len(weights)):
+                slopes[place, column] += slope * (features[row, column] - centre[column])
+    return means, slopes

@@ -10,6 +10,7 @@ import numpy as np
 from ..errors import SwardMapError, listed
 from ..features.columns import is_shape
 from ..learning.estimator import VALUE_OUTPUTS, Estimator
+from ..learning.googlenet import GoogLeNet
 from ..learning.predictor import require
 from ..runner import Runner
 from ..table import Table
@@ -17,9 +18,10 @@ from ..values import Categories, names_at
 from .cells import CellRecipe
 from .kinds import Kinds, indicator_names, indicators
 from .recipe import Recipe
+from .weeds import WeedRecipe
 
 # What a model gives each object, and the tool that uses it on a table.
-TASKS = {"classes": "Classify objects", "value": "Predict values", "share": "Apply model"}
+TASKS = {"classes": "Classify objects", "value": "Predict values", "share": "Apply model", "score": "Apply model"}
 
 
 @dataclass(frozen=True)
@@ -28,27 +30,46 @@ class Model:
     estimator: Estimator
     method: str
     # A model that was trained on a bare table has none.
-    recipe: Recipe | CellRecipe | None = None
+    recipe: Recipe | CellRecipe | WeedRecipe | None = None
     not_vegetation: Sequence[str] = ()
     # What a value or share stands for.
     target: str = ""
     # From the mean over a plot to the plot's figures.
     per_plot: Estimator | None = None
     kinds: Kinds = field(default_factory=dict)
+    # For a weed model: it tells clean chips from those with an artefact.
+    artefacts: Estimator | None = None
 
     def check(self) -> None:
         """Raise InconsistentError unless the parts suit the task."""
-        outputs, per_plot = tuple(self.estimator.outputs), self.per_plot
-        if self.task == "share":
-            suits: object = len(outputs) == 2 and self.recipe and self.recipe.features == "default"
-            suits = (
-                suits and per_plot and list(per_plot.features) == ["mean"] and tuple(per_plot.outputs) == VALUE_OUTPUTS
+        recipe, outputs, per_plot = self.recipe, tuple(self.estimator.outputs), self.per_plot
+        channels = recipe.channels if isinstance(recipe, WeedRecipe) else ()
+        pooled = len(outputs) == 2 and per_plot is not None and list(per_plot.features) == ["mean"]
+        if isinstance(recipe, WeedRecipe) and per_plot is not None:
+            networked = tuple(self.estimator.features) == channels and outputs == tuple(per_plot.features) == tuple(
+                per_plot.outputs
             )
+            suits = self.task == "score" and recipe.image.features == "default" and (networked if channels else pooled)
+        elif per_plot is not None:
+            suits = self.task == "share" and pooled and tuple(per_plot.outputs) == VALUE_OUTPUTS
+            suits = suits and isinstance(recipe, Recipe) and recipe.features == "default"
+        elif self.task == "classes":
+            suits = len(outputs) > 1 and (recipe is None or isinstance(recipe, Recipe))
         else:
-            suits = per_plot is None and (len(outputs) > 1 if self.task == "classes" else outputs == VALUE_OUTPUTS)
-        if self.recipe is not None or self.kinds:
-            suits = suits and (self.task == "value") == (self.recipe is None or isinstance(self.recipe, CellRecipe))
-        require({"the model's parts": bool(suits) and set(self.not_vegetation) <= set(outputs)})
+            suits = (
+                self.task == "value" and outputs == VALUE_OUTPUTS and (recipe is None or isinstance(recipe, CellRecipe))
+            )
+        takes_chips = [
+            part and isinstance(part.predictor, GoogLeNet) for part in (self.estimator, per_plot, self.artefacts)
+        ]
+        require(
+            {
+                "the model's parts": suits and (self.task == "value" or not self.kinds),
+                "the classes that are not vegetation": set(self.not_vegetation) <= set(outputs),
+                "the network's place": takes_chips[0] == bool(channels) and not any(takes_chips[1:]),
+                "the kinds of chip": self.artefacts is None or len(self.artefacts.outputs) == 2,
+            }
+        )
 
     @property
     def numeric_features(self) -> list[str]:

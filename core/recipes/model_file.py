@@ -23,8 +23,9 @@ from .kinds import MOST_KINDS
 from .model import TASKS, Model
 from .predictor_file import Arrays, describe_estimator, read_estimator
 from .recipe import Recipe
+from .weeds import WeedRecipe
 
-FORMAT, VERSION = "swardmodel", 1
+FORMAT, VERSION = "swardmodel", 2
 LARGEST_UNPACKED = 1024 * MEGABYTE
 LARGEST_MANIFEST = 8 * MEGABYTE
 
@@ -37,12 +38,19 @@ _DAMAGE = (
 def save_model(path: Path, model: Model) -> None:
     arrays: Arrays = {}
     manifest = {
-        **{"format": FORMAT, "version": VERSION, "task": model.task, "method": model.method, "target": model.target},
+        **{
+            "format": FORMAT,
+            "version": _version_for(model),
+            "task": model.task,
+            "method": model.method,
+            "target": model.target,
+        },
         "not_vegetation": model.not_vegetation,
         "kinds": model.kinds,
         "recipe": model.recipe and model.recipe.to_json(),
         "estimator": describe_estimator(model.estimator, "estimator", arrays),
         "per_plot": model.per_plot and describe_estimator(model.per_plot, "per_plot", arrays),
+        "artefacts": model.artefacts and describe_estimator(model.artefacts, "artefacts", arrays),
     }
     if sum(array.nbytes for array in arrays.values()) > LARGEST_UNPACKED - LARGEST_MANIFEST:
         raise SwardMapError(f"The model is larger than {LARGEST_UNPACKED // MEGABYTE} MB. Use fewer trees.")
@@ -57,6 +65,11 @@ def save_model(path: Path, model: Model) -> None:
             buffer = io.BytesIO()
             np.lib.format.write_array(buffer, np.ascontiguousarray(array), (1, 0), allow_pickle=False)
             write(f"{name}.npy", buffer.getvalue())
+
+
+def _version_for(model: Model) -> int:
+    """The lowest that holds it, so that a colleague's older plugin opens what it can and names what it cannot."""
+    return 2 if model.task == "score" else 1
 
 
 def load_model(path: Path) -> Model:
@@ -99,14 +112,17 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Model:
             checked(name, str): checked_names(values, 1, MOST_KINDS)
             for name, values in checked(manifest["kinds"], dict).items()
         },
+        None if manifest.get("artefacts") is None else read_estimator(manifest["artefacts"], "artefacts", read),
     )
     model.check()
     return model
 
 
-def _read_recipe(stored: Any) -> Recipe | CellRecipe | None:
+def _read_recipe(stored: Any) -> Recipe | CellRecipe | WeedRecipe | None:
     if stored is None:
         return None
+    if stored["features"] == "weeds":
+        return WeedRecipe.from_json(stored)
     return CellRecipe.from_json(stored) if stored["features"] == "cells" else Recipe.from_json(stored)
 
 

@@ -12,6 +12,7 @@ from ..learning.bayes import Gaussians
 from ..learning.composites import Average, Gated, Softmax, Subset
 from ..learning.curves import Logarithm, Network
 from ..learning.estimator import Estimator
+from ..learning.googlenet import GoogLeNet
 from ..learning.intervals import Banded, Line
 from ..learning.kernel_machines import Duels, KernelSum, Neighbours
 from ..learning.predictor import InconsistentError, Predictor, expect
@@ -36,6 +37,7 @@ PREDICTORS: dict[str, type[Predictor]] = {
         Neighbours,
         Logarithm,
         Network,
+        GoogLeNet,
     )
 }
 DEEPEST, MOST_PARTS = 10, 8
@@ -76,6 +78,8 @@ def _read(entry: Any, folder: str, read: Reader, depth: int) -> Predictor:
     if depth > DEEPEST:
         raise InconsistentError("its predictors are nested too deep")
     kind = PREDICTORS[checked(entry["kind"], str, among=PREDICTORS)]
+    if depth and kind is GoogLeNet:
+        raise InconsistentError("a network is part of another predictor")
     values: dict[str, Any] = {}
     for field in fields(kind):
         if field.name == "parts":

@@ -6,6 +6,7 @@ from .map_charts import map_picture
 from .regression_charts import against_features
 from .scale_charts import local_variance
 from .value_charts import calibration, observed_against_predicted, treatments
+from .weed_charts import field_aucs, losses, roc
 
 __all__ = [
     "against_features",
@@ -13,10 +14,13 @@ __all__ = [
     "calibration",
     "components",
     "elimination",
+    "field_aucs",
     "importance",
     "local_variance",
+    "losses",
     "map_picture",
     "observed_against_predicted",
+    "roc",
     "search",
     "treatments",
 ]

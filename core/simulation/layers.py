@@ -9,8 +9,11 @@ import numpy as np
 from osgeo import gdal, ogr
 
 from ..imagery.crs import reference
+from ..imagery.grid import Grid
+from ..tiles import Window
 from .site import CRS, NORTH, WEST
 
+NOTICE = "Simulated by SwardMap. No accuracy may be claimed from it."
 FIELD_TYPES = {str: ogr.OFTString, int: ogr.OFTInteger, float: ogr.OFTReal}
 
 Feature = tuple[ogr.Geometry, Mapping[str, object]]
@@ -23,6 +26,15 @@ def point(x: float, y: float, z: float) -> ogr.Geometry:
 def polygon(corners: np.ndarray) -> ogr.Geometry:
     ring = ", ".join(f"{WEST + x:.4f} {NORTH - y:.4f}" for x, y in [*corners, corners[0]])
     return ogr.CreateGeometryFromWkt(f"POLYGON (({ring}))")
+
+
+def box(grid: Grid, window: Window) -> ogr.Geometry:
+    corners = np.array(
+        [window[:2], (window.x, window.bottom), (window.right, window.bottom), (window.right, window.y), window[:2]]
+    )
+    return ogr.CreateGeometryFromWkt(
+        "POLYGON((" + ",".join(f"{x} {y}" for x, y in grid.to_map(corners.astype(float))) + "))"
+    )
 
 
 def write_layer(path: Path, features: Sequence[Feature], description: str) -> None:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from osgeo import ogr
 from scipy import ndimage
 
 from ..imagery.bands import COLOURS, Band
@@ -14,12 +13,13 @@ from ..imagery.crs import reference
 from ..imagery.grid import Grid
 from ..imagery.writing import Layout, write_tiles
 from ..runner import Runner
-from .layers import write_layer
+from ..tiles import Window
+from .layers import NOTICE, box, write_layer
+from .site import CRS
 
-NOTICE = "Simulated by SwardMap. No accuracy may be claimed from it."
 DATES = ("2024-05-06", "2024-06-03")
 PIXEL, QUADRAT, QUADRATS_ON_A_DATE = 0.025, 20, 48
-WEST, NORTH, CRS = 555_100.0, 5_648_100.0, "EPSG:32631"
+WEST, NORTH = 555_100.0, 5_648_100.0
 # In pixels.
 PADDOCK_WIDTH, PADDOCK_LENGTH = 320, 640
 # The type of each paddock, its mean height in metres on each date, and the density of each type.
@@ -32,8 +32,8 @@ def write_pasture(folder: Path, runner: Runner, seed: int) -> dict[str, Path]:
     grid = Grid(PADDOCK_WIDTH * len(PADDOCKS), PADDOCK_LENGTH, (WEST, PIXEL, 0, NORTH, 0, -PIXEL), wkt)
     written, quadrats = {}, []
     lefts = range(0, grid.width, PADDOCK_WIDTH)
-    paddocks: list[tuple[str, dict[str, Any]]] = [
-        (_box(left, 0, PADDOCK_WIDTH, PADDOCK_LENGTH), {"paddock": number, "type": kind})
+    paddocks: list[tuple[Any, dict[str, Any]]] = [
+        (box(grid, Window(left, 0, PADDOCK_WIDTH, PADDOCK_LENGTH)), {"paddock": number, "type": kind})
         for number, (left, (kind, *_)) in enumerate(zip(lefts, PADDOCKS), 1)
     ]
     for number, date in enumerate(DATES, 1):
@@ -57,10 +57,12 @@ def write_pasture(folder: Path, runner: Runner, seed: int) -> dict[str, Path]:
             x = lefts[place % len(lefts)] + int(chance.integers(PADDOCK_WIDTH - QUADRAT))
             y = int(chance.integers(PADDOCK_LENGTH - QUADRAT))
             weighed = grams[y : y + QUADRAT, x : x + QUADRAT].sum() * chance.lognormal(0, 0.12)
-            quadrats.append((_box(x, y, QUADRAT, QUADRAT), {"date": date, "grams": round(float(weighed), 1)}))
+            quadrats.append(
+                (box(grid, Window(x, y, QUADRAT, QUADRAT)), {"date": date, "grams": round(float(weighed), 1)})
+            )
     for name, rows in {"paddocks": paddocks, "quadrats": quadrats}.items():
         written[name] = folder / f"{name}.gpkg"
-        write_layer(written[name], [(ogr.CreateGeometryFromWkt(wkt), columns) for wkt, columns in rows], NOTICE)
+        write_layer(written[name], rows, NOTICE)
     runner.progress.advance(1)
     return written
 
@@ -73,8 +75,3 @@ def _sward(chance: np.random.Generator, date: int) -> tuple[np.ndarray, np.ndarr
     height = np.repeat(means, PADDOCK_WIDTH) * np.exp(0.3 * patches / patches.std() + 0.25 * tufts / tufts.std())
     density = np.repeat([DENSITY[str(kind)] for kind in kinds], PADDOCK_WIDTH)
     return height, 600 * (1 - np.exp(-height / 0.25)) * density * PIXEL**2
-
-
-def _box(x: int, y: int, width: int, height: int) -> str:
-    corners = [(x, y), (x, y + height), (x + width, y + height), (x + width, y), (x, y)]
-    return "POLYGON((" + ",".join(f"{WEST + PIXEL * across} {NORTH - PIXEL * down}" for across, down in corners) + "))"

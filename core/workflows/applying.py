@@ -50,6 +50,12 @@ class Mapped:
         outside = np.ma.masked_where(np.isnan(unfamiliar), unfamiliar > UNFAMILIAR_AREA)
         return Table({"confidence": means["confidence_mean"], "outside_training": outside})
 
+    def means(self, polygons: Polygons, runner: Runner) -> np.ndarray:
+        (means,) = measure_zones(
+            PolygonZones(polygons, self.image.grid), [Moments(self.image, ("mean",))], runner
+        ).values()
+        return means
+
     def plot_table(self, plots: Polygons, runner: Runner) -> Table:
         summing, doubting = runner.split(1, 1)
         model = self.model
@@ -58,10 +64,7 @@ class Mapped:
             return ClassifiedPixels(class_map).cover(plots, summing).table(model.not_vegetation) | self.doubts(
                 plots, doubting
             )
-        (means,) = measure_zones(
-            PolygonZones(plots, self.image.grid), [Moments(self.image, ("mean",))], summing
-        ).values()
-        figures = predict_table(model.per_plot, Table({"mean": means}), runner.split(0, 1)[0])
+        figures = predict_table(model.per_plot, Table({"mean": self.means(plots, summing)}), runner.split(0, 1)[0])
         return figures | {"outside_training": self.doubts(plots, doubting)["outside_training"]}
 
 
@@ -73,13 +76,16 @@ def apply_model(model: Model, scene: Scene, region: Polygons | None, path: Path,
 
 def apply_to_segments(model: Model, scene: Scene, segments: Segments, path: Path, runner: Runner) -> Mapped:
     predicting, painting, doubting = runner.split(24, 1, 1)
-    threshold = None if model.task == "classes" else greenness_of(scene.spectral).plant_threshold
+    # A weed need not be green, so its model judges every segment.
+    threshold = {"classes": None, "share": greenness_of(scene.spectral).plant_threshold, "score": -np.inf}[model.task]
     verdicts = predict_segments(segments, scene.measures(), model.estimator, threshold, predicting)
     if threshold is None:
         layout = class_map_layout(model.estimator.outputs, model.not_vegetation)
         write_zone_values(path, segments, verdicts.classes, layout, painting)
     else:
-        write_zone_values(path, segments, verdicts.shares, Layout([Band("share")], np.float32, np.nan), painting)
+        write_zone_values(
+            path, segments, verdicts.shares, Layout([Band(model.estimator.outputs[1])], np.float32, np.nan), painting
+        )
     doubt_path = runner.scratch("doubt") / "doubt.tif"
     layout = Layout([Band("doubt")], np.uint8, NO_DOUBT_DATA, overviews=False)
     write_zone_values(doubt_path, segments, verdicts.doubts, layout, doubting)

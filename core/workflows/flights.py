@@ -11,6 +11,7 @@ from ..errors import SwardMapError, listed
 from ..features.statistics import Moments
 from ..flight_names import date_in, match_flights
 from ..imagery.image import Image
+from ..recipes.recipe import Recipe
 from ..recipes.scene import Choices, Scene, make_recipe
 from ..runner import Runner
 from ..table import Table
@@ -27,10 +28,14 @@ class Flight:
     height: Image | None
 
 
-def scenes_for_training(flights: Sequence[Flight], choices: Choices, runner: Runner) -> list[Scene]:
+def recipe_for_training(flights: Sequence[Flight], choices: Choices) -> Recipe:
     """The coarsest flight makes the recipe, so that the others lose detail and none has to invent it."""
     coarsest = max(flights, key=lambda flight: round(np.log(flight.mosaic.grid.pixel_size), 1))
-    recipe = make_recipe(coarsest.mosaic, all(flight.height for flight in flights), choices)
+    return make_recipe(coarsest.mosaic, all(flight.height for flight in flights), choices)
+
+
+def scenes_for_training(flights: Sequence[Flight], choices: Choices, runner: Runner) -> list[Scene]:
+    recipe = recipe_for_training(flights, choices)
     runner.info(
         f"The model uses the bands {listed(band.name for band in recipe.bands)}{' and height' * recipe.uses_height}."
     )
@@ -83,3 +88,9 @@ def samples_on_flights(
 
 def flight_columns(name: str, rows: int) -> Table:
     return Table({"flight": np.full(rows, name, object), "date": np.full(rows, date_in(name), object)})
+
+
+def stacked_flights(tables: Sequence[Table]) -> Table:
+    """Without the column `date` where no flight has one."""
+    table = Table.stacked(tables)
+    return Table({name: column for name, column in table.items() if name != "date" or any(column)})

@@ -10,10 +10,10 @@ import numpy as np
 
 from ..errors import SwardMapError
 from ..learning.affine import Affine
-from ..learning.estimator import VALUE_OUTPUTS, Estimator, fill_gaps, medians_of
+from ..learning.estimator import VALUE_OUTPUTS, Estimator
 from ..learning.folds import Units, choose_units, deal_folds
 from ..learning.intervals import Banded
-from ..learning.pooled import Bags, fit_pooled, pooled_out_of_fold
+from ..learning.pooled import Shares, fit_pooled
 from ..learning.regression_scores import describe_validation
 from ..learning.samples import as_shares
 from ..learning.training import ranked
@@ -22,7 +22,7 @@ from ..recipes.scene import Scene
 from ..runner import Runner
 from ..values import Categories
 from ..zones.polygons import Polygons
-from .bags import draw_bags
+from .bags import draw_plants
 
 FEWEST_PLOTS = 15
 
@@ -62,21 +62,23 @@ def learn_from_harvest(
     require_enough(int(observed.on_flight.sum()))
     if np.ptp(observed.values[observed.on_flight.any(axis=0)]) == 0:
         raise SwardMapError(f"Every subplot has the same “{observed.target}”, so there is nothing to learn.")
-    drawing, validating, fitting = runner.split(10, 4, 1)
-    drawn = draw_bags(scenes, observed.polygons, observed.on_flight, drawing)
+    drawing, fitting = runner.split(5, 1)
+    drawn = draw_plants(scenes, observed.polygons, observed.on_flight, drawing)
     require_enough(len(drawn.plots), "weighed subplots that show green plants")
-    flat = drawn.features.reshape(-1, len(drawn.names))
-    bags = Bags(fill_gaps(drawn.features, medians_of(flat)), observed.values[drawn.plots], drawn.shifts)
-    units = observed.units(drawn.plots, folds)
-    fold_of = deal_folds(units.codes, (bags.shares > np.median(bags.shares)).astype(int), folds)
-    predicted = np.empty(len(bags.shares))
-    for held_out, means in pooled_out_of_fold(bags, fold_of, validating):
-        predicted[held_out] = means[held_out]
-    predictor, weights = next(fitting.map(fit_pooled, [bags]))
-    estimator = Estimator.around(predictor, flat, drawn.names, ("rest", "share"))
-    band = Banded.from_errors(Affine(np.ones((1, 1)), np.zeros(1)), predicted, bags.shares, (0, 1))
+    shares, units = observed.values[drawn.plots], observed.units(drawn.plots, folds)
+    fold_of = deal_folds(units.codes, (shares > np.median(shares)).astype(int), folds)
+    held_out = [fold_of == fold for fold in np.unique(fold_of)]
+    taught = [*(np.flatnonzero(~unseen) for unseen in held_out), np.arange(len(shares))]
+    *fits, (predictor, weights) = fitting.map(
+        lambda plots: fit_pooled(drawn.bags, plots, Shares(shares[plots])), taught
+    )
+    predicted = np.empty(len(shares))
+    for unseen, (of_fold, _) in zip(held_out, fits):
+        predicted[unseen] = drawn.bags.means(of_fold, np.flatnonzero(unseen))
+    estimator = drawn.estimator(predictor, ("rest", "share"))
+    band = Banded.from_errors(Affine(np.ones((1, 1)), np.zeros(1)), predicted, shares, (0, 1))
     per_plot = Estimator.around(band, np.array([[0], [1]], np.float32), ["mean"], VALUE_OUTPUTS)
-    figures = describe_validation(bags.shares, predicted, units, fold_of)
+    figures = describe_validation(shares, predicted, units, fold_of)
     figures |= {"target": observed.target, "is_share": True, "recipe": scenes[0].recipe.to_json()}
     figures["importance"] = ranked(drawn.names, as_shares(np.abs(weights)))
     if len(observed.flight_names) == 1:

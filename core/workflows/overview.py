@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..classes import class_colours
+from ..classes import Colour, class_colours
 from ..imagery.opening import open_image
 from ..imagery.pictures import as_png, reduced
 from ..runner import Runner
@@ -24,10 +24,16 @@ def map_figure(mapped: Mapped, plots: Polygons | None, only_plots: bool) -> dict
     model = mapped.model
     if model.task != "classes":
         return value_figure(mapped.path, plots, f"Share of {model.target}", 1.0, only_plots)
-    figure, values = _framed(mapped.path, plots, only_plots)
-    colours = class_colours(model.estimator.outputs)
-    picture = np.array([(255, 255, 255), *colours], np.uint8)[values]
-    return {**figure, "picture": as_png(picture), "legend": dict(zip(model.estimator.outputs, colours))}
+    classes = model.estimator.outputs
+    return class_figure(mapped.path, plots, dict(zip(classes, class_colours(classes))), only_plots)
+
+
+def class_figure(
+    path: Path, plots: Polygons | None, legend: dict[str, Colour], only_plots: bool = False
+) -> dict[str, Any]:
+    figure, values = _framed(path, plots, only_plots)
+    picture = np.array([(255, 255, 255), *legend.values()], np.uint8)[values]
+    return {**figure, "picture": as_png(picture), "legend": legend}
 
 
 def value_figure(

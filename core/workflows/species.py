@@ -26,7 +26,7 @@ from ..zones.chosen import ChosenZones
 from ..zones.labelling import Patches, choose_patches
 from ..zones.pixel_overlaps import pixel_overlaps
 from ..zones.polygons import Polygons
-from ..zones.rasterising import in_pixels
+from ..zones.rasterising import surroundings
 from ..zones.segments import Segments
 from ..zones.summary import measure_zones
 from .advice import advise
@@ -51,9 +51,8 @@ class Teaching:
     training: Training
 
     def region(self, flight: int) -> Polygons:
-        grid = self.scenes[flight].spectral.grid
         drawn = self.patches.polygons.take(np.flatnonzero(self.on_flight[flight]))
-        return Polygons.on_grid(in_pixels(drawn, grid).bounds + MARGIN * np.array([-1, -1, 1, 1]), grid)
+        return surroundings(drawn, self.scenes[flight].spectral.grid, MARGIN)
 
     def learner(self, features: Sequence[str]) -> Learner:
         learner, scene = make_learner(self.training.method, self.training.tuning), self.scenes[0]

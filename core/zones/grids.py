@@ -66,7 +66,7 @@ def trial_grid(corners: np.ndarray, crs: str, layout: TrialLayout) -> tuple[Poly
     _require_room(outlines, np.array([start, row_end, opposite, column_end]), layout)
     points = apply_matrix(np.linalg.inv(to_ground), outlines.reshape(-1, 2)) + middle
     table = Table({"plot": layout.first_number + np.arange(count), "row": rows + 1, "column": columns + 1})
-    return _quadrilaterals(points, crs), table
+    return quadrilaterals(points, crs), table
 
 
 def _clockwise(corners: np.ndarray) -> np.ndarray:
@@ -137,7 +137,7 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
 
 
-def _quadrilaterals(corners: np.ndarray, crs: str) -> Polygons:
+def quadrilaterals(corners: np.ndarray, crs: str) -> Polygons:
     """From four points each."""
     rings = corners.reshape(-1, 4, 2)[:, [0, 1, 2, 3, 0]]
     marks = np.arange(len(rings) + 1)
@@ -156,7 +156,7 @@ def cell_polygons(grid: Grid, cells: np.ndarray | None = None) -> Polygons:
     """A polygon for each pixel of a grid in raster order, or only for `cells`, which count from 0 in that order."""
     rows, columns = np.divmod(np.arange(grid.extent.pixels) if cells is None else cells, grid.width)
     corners = np.column_stack([columns, rows])[:, None] + np.array([[0, 0], [0, 1], [1, 1], [1, 0]], float)
-    return _quadrilaterals(grid.to_map(corners.reshape(-1, 2)), grid.crs)
+    return quadrilaterals(grid.to_map(corners.reshape(-1, 2)), grid.crs)
 
 
 def occupied_cells(image: Image, cells: Grid, runner: Runner) -> np.ndarray:

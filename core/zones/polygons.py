@@ -72,6 +72,13 @@ class Polygons:
         points, first_point = expand(self.first_point, rings)
         return Polygons(self.points.take(points, axis=0), first_point, self.is_hole[rings], first_ring, self.crs)
 
+    def emptied(self, chosen: np.ndarray) -> Polygons:
+        rings = np.where(chosen, 0, np.diff(self.first_ring))
+        return replace(self.take(np.flatnonzero(~chosen)), first_ring=starts_of(rings))
+
+    def single_parts(self) -> Polygons:
+        return replace(self, first_ring=np.append(np.flatnonzero(~self.is_hole), len(self.is_hole)))
+
     def to_crs(self, crs: str) -> Polygons:
         if same_crs(self.crs, crs):
             return replace(self, crs=crs or self.crs)

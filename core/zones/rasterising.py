@@ -111,6 +111,27 @@ def masked(image: Image, polygons: Polygons, what: str = "The mask") -> Image:
     return replace(image, source=_Masked(image, zones.pixels), occupied=tuple(zones.tiles()))
 
 
+def without(image: Image, polygons: Polygons) -> Image:
+    """The image outside the polygons."""
+    return replace(image, source=_Holed(image, in_pixels(polygons, image.grid)))
+
+
+def surroundings(polygons: Polygons, grid: Grid, margin: int) -> Polygons:
+    """The box around each, grown by so many pixels."""
+    return Polygons.on_grid(in_pixels(polygons, grid).bounds + margin * np.array([-1, -1, 1, 1]), grid)
+
+
+@dataclass(frozen=True)
+class _Holed:
+    image: Image
+    pixels: Polygons
+
+    def read(self, window: Window) -> np.ndarray:
+        values, runs = self.image.read(window), runs_in(self.pixels, window)
+        np.copyto(values, np.nan, where=runs.paint(np.ones(len(runs.ids), np.uint8)).view(bool))
+        return values
+
+
 @dataclass(frozen=True)
 class _Masked:
     image: Image

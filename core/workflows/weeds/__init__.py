@@ -1,0 +1,1 @@
+"""Weed density from scored cells."""
