@@ -28,7 +28,7 @@ def values_of(path: Path, column: str) -> np.ndarray:
 
 
 def with_interval(score: Callable[[np.ndarray], float], visits: np.ndarray, decimals: int) -> str:
-    from swardmap.core.learning.bootstrap import bootstrap_interval
+    from swardmap.core.learning.scores.bootstrap import bootstrap_interval
 
     low, high = bootstrap_interval(score, visits)
     return f"{score(np.arange(len(visits))):.{decimals}f} ({low:.{decimals}f} to {high:.{decimals}f})"

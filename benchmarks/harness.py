@@ -21,6 +21,11 @@ WORK = ROOT / "build" / "benchmarks"
 BENCHMARKS: dict[str, Callable[[], None]] = {}
 LONG: set[str] = set()
 REPEATS = 3
+AVX2_ALONE = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
 
 
 @dataclass(frozen=True)
@@ -40,15 +45,20 @@ def long_benchmark(function: Callable[[], None]) -> Callable[[], None]:
     return benchmark(function)
 
 
-def main(names: Sequence[str]) -> None:
+def main(words: Sequence[str]) -> None:
+    names, avx2 = [word for word in words if word != "--avx2"], "--avx2" in words
     if unknown := set(names) - set(BENCHMARKS):
         sys.exit(f"No benchmark {', '.join(unknown)}. There are: {' '.join(BENCHMARKS)}")
     WORK.mkdir(parents=True, exist_ok=True)
+    if avx2:
+        # numpy has read its variable already, so the run starts again.
+        os.execve(sys.executable, [sys.executable, sys.argv[0], *names], {**os.environ, **AVX2_ALONE})
     start_qgis()
     from qgis.core import Qgis
 
     print(
-        f"QGIS {Qgis.version()}, {os.cpu_count()} cores, {platform.machine()}. Seconds; ours are the best of {REPEATS}."
+        f"QGIS {Qgis.version()}, {os.cpu_count()} cores, {os.environ.get('NUMBA_CPU_NAME') or platform.machine()}. "
+        f"Seconds; ours are the best of {REPEATS}."
     )
     for name in names or [name for name in BENCHMARKS if name not in LONG]:
         BENCHMARKS[name]()
@@ -138,15 +148,17 @@ def compare(
     parameters: Mapping[str, Any],
     peers: Mapping[str, Timing | None],
     repeats: int = REPEATS,
-) -> dict[str, Timing]:
+) -> None:
     """Ours by all three routes, each against the fastest peer."""
-    ours = {
+    show(title, by_each_route(algorithm, parameters, repeats), peers)
+
+
+def by_each_route(algorithm: str, parameters: Mapping[str, Any], repeats: int = REPEATS) -> dict[str, Timing]:
+    return {
         "processing.run": best(lambda: run(algorithm, **parameters), max(repeats, 2)),
         "in a model": in_model(algorithm, parameters, repeats),
         "qgis_process": in_batch(algorithm, parameters, repeats),
     }
-    show(title, ours, peers)
-    return ours
 
 
 def show(title: str, ours: Mapping[str, Timing], peers: Mapping[str, Timing | None]) -> None:

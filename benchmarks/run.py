@@ -9,9 +9,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tools"))
 
 import accuracy  # noqa: F401
 import biomass  # noqa: F401
+import every  # noqa: F401
 import fields  # noqa: F401
 import formats  # noqa: F401
 import objects  # noqa: F401
+import startup  # noqa: F401
 import steps  # noqa: F401
 import textures  # noqa: F401
 from harness import main

@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from harness import ROOT, WORK, run
-from osgeo import gdal
+from osgeo import gdal, gdal_array
 
 gdal.UseExceptions()
 
@@ -51,6 +52,16 @@ def ten_bands(scene: str) -> Path:
     """Those and four indices."""
     indices = run("vegetationindices", INPUT=mosaic(scene), OUTPUT=WORK / f"{scene}_indices.tif")["OUTPUT"]
     return Path(run("stackrasters", INPUT=[six_bands(scene), indices], OUTPUT=WORK / f"{scene}_ten.tif")["OUTPUT"])
+
+
+@cache
+def multispectral() -> Path:
+    """The simulated ten bands, mirrored to 0.9 megapixels. OTB knows no nodata, so that is filled."""
+    source = gdal.Open(example()["MULTISPECTRAL"])
+    values = source.ReadAsArray().clip(0)
+    mirrored = np.pad(values, [(0, 0), (0, values.shape[1]), (0, values.shape[2])], "symmetric")
+    gdal.Translate(str(WORK / "multispectral.tif"), gdal_array.OpenArray(mirrored, prototype_ds=source))
+    return WORK / "multispectral.tif"
 
 
 @cache

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
 import scenes
-from harness import WORK, Timing, benchmark, best, compare, peer, run
-from osgeo import gdal
+from harness import WORK, Timing, benchmark, best, by_each_route, compare, peer, run, show
+from osgeo import gdal, ogr
 
 SCENES = ("plot", "soy", "small")
 
@@ -28,6 +29,7 @@ def his() -> None:
         compare(f"his, {scene}", "his", parameters, {"GRASS i.rgb.his": grass_his(scene)})
 
 
+@cache
 def otb_large_scale(image: Path, spatial: int, spectral: float, size: int) -> Timing | None:
     settings = ("-spatialr", spatial, "-ranger", spectral, "-minsize", size)
     return peer(
@@ -62,6 +64,19 @@ def meanshift() -> None:
     compare("meanshift to polygons, plot", "meanshift", polygons, {"OTB Segmentation": otb_polygons("plot")})
 
 
+@benchmark
+def parameter_sets() -> None:
+    """The six of the clover study's figure 8."""
+    for image, title, sets in (
+        (scenes.six_bands("plot"), "plot", [(10, 10, 30), (10, 10, 200), (10, 30, 120)]),
+        (scenes.multispectral(), "ten simulated bands", [(5, 0.01, 2), (5, 0.02, 8), (15, 0.01, 14)]),
+    ):
+        for values in sets:
+            parameters = {"INPUT": image, **dict(zip(scenes.STUDY_SETTINGS, values)), "OUTPUT_LABELS": WORK / "out.tif"}
+            peers = {"OTB LargeScaleMeanShift": otb_large_scale(image, *values)}
+            compare(f"meanshift to labels {values}, {title}", "meanshift", parameters, peers)
+
+
 @cache
 def qgis_zonal(scene: str) -> Timing:
     polygons, raster = scenes.segments(scene), scenes.ten_bands(scene)
@@ -73,7 +88,7 @@ def qgis_zonal(scene: str) -> Timing:
 def zonalstatistics() -> None:
     for scene in SCENES:
         parameters = {"INPUT": scenes.segments(scene), "RASTER": scenes.ten_bands(scene), "OUTPUT": "memory:"}
-        peers = {"QGIS zonal statistics, ten calls": qgis_zonal(scene)}
+        peers = {"QGIS zonal statistics, ten calls": qgis_zonal(scene), "OTB ZonalStatistics": otb_zonal(scene)}
         compare(f"zonalstatistics of ten bands to a temporary layer, {scene}", "zonalstatistics", parameters, peers)
     parameters = {"INPUT": scenes.segments("plot"), "RASTER": scenes.ten_bands("plot"), "OUTPUT": WORK / "out.gpkg"}
     compare(
@@ -101,6 +116,23 @@ def gdal_indices(scene: str) -> Timing | None:
     return peer("sh", "-c", script) if peer("gdalinfo", "--version") else None
 
 
+@benchmark
+def indices() -> None:
+    for scene in SCENES:
+        mosaic, his = scenes.mosaic(scene), WORK / f"{scene}_his.tif"
+        peers = {"gdal_calc and gdal_merge": gdal_indices(scene)}
+        steps = [
+            ("vegetationindices", {"INPUT": mosaic, "INDICES": "ExG,ExR,ExGR,NGRDI", "OUTPUT": WORK / "four.tif"}),
+            ("stackrasters", {"INPUT": [mosaic, his], "OUTPUT": WORK / "first.tif"}),
+            ("stackrasters", {"INPUT": [WORK / "first.tif", WORK / "four.tif"], "OUTPUT": WORK / "out.tif"}),
+        ]
+        timed = [by_each_route(*step) for step in steps]
+        ours = {
+            route: Timing(sum(step[route].seconds for step in timed), timed[-1][route].peak_mb) for route in timed[0]
+        }
+        show(f"four indices and two stacks, {scene}", ours, peers)
+
+
 @cache
 def otb_zonal(scene: str) -> Timing | None:
     (WORK / "zonal.sqlite").unlink(missing_ok=True)
@@ -112,6 +144,32 @@ def otb_zonal(scene: str) -> Timing | None:
 def saga_shapes(scene: str) -> Timing | None:
     gdal.VectorTranslate(str(WORK / "segments.shp"), str(scenes.segments(scene)))
     return peer("saga_cmd", "shapes_polygons", "7", "-SHAPES", "segments.shp", "-INDEX", "saga.shp")
+
+
+@benchmark
+def shapeindices() -> None:
+    for scene in SCENES:
+        parameters = {"INPUT": scenes.segments(scene), "OBJECT_MEASURES": False, "OUTPUT": WORK / "out.gpkg"}
+        compare(f"shapeindices, {scene}", "shapeindices", parameters, {"SAGA": saga_shapes(scene)})
+        whole, moving = best(partial(run, "shapeindices", **parameters)), time_in_qgis("shapeindices", parameters)
+        print(f"  of which QGIS reads and writes for {moving:.2f} s, which leaves {whole.seconds - moving:.2f} s")
+
+
+def time_in_qgis(algorithm: str, parameters: dict[str, object]) -> float:
+    """Reading the input's features and writing the output's, with nothing done in between."""
+    from qgis.core import QgsProcessingContext, QgsVectorLayer
+
+    from swardmap.algorithms.framework.vector_files import open_file
+
+    result = QgsVectorLayer(run(algorithm, **parameters)["OUTPUT"])
+    features = list(result.getFeatures())
+
+    def move() -> None:
+        list(QgsVectorLayer(str(parameters["INPUT"])).getFeatures())
+        writer = open_file(WORK / "copy.gpkg", QgsProcessingContext(), result.fields(), result.wkbType(), result.crs())
+        writer.addFeatures(features, writer.Flag.FastInsert)
+
+    return best(move).seconds
 
 
 @cache
@@ -128,6 +186,28 @@ def ranger(scene: str) -> tuple[Timing, Timing] | None:
         return None
     fitting, predicting = (Timing(float(word)) for word in (WORK / "ranger.txt").read_text().split())
     return fitting, predicting
+
+
+@benchmark
+def forest() -> None:
+    from swardmap.core.recipes.model_file import load_model
+    from swardmap.core.runner import running
+
+    fitting, predicting = ranger("plot") or (None, None)
+    model, objects = WORK / "forest.swardmodel", scenes.labelled("plot")
+    training = {"INPUT": objects, "FOLDS": 0, "OUTPUT_MODEL": model}
+    compare("fitting 500 trees, plot", "trainclassifier", training, {"ranger, without reading": fitting}, 1)
+    estimator, source = load_model(model).estimator, ogr.Open(str(objects))
+    table = np.array([[row[name] for name in estimator.features] for row in source.GetLayer()], np.float32)
+    with running() as runner:
+        alone = {"without reading and writing": best(lambda: estimator.predict_on(runner, table))}
+    for title, output in (("a temporary layer", "memory:"), ("a GeoPackage", WORK / "out.gpkg")):
+        routes = by_each_route("classify", {"INPUT": objects, "MODEL": model, "OUTPUT": output})
+        show(
+            f"predicting {len(table):,} segments, to {title}",
+            alone | routes,
+            {"ranger, without reading and writing": predicting},
+        )
 
 
 def study_chain(scene: str, with_training: bool) -> dict[str, Timing | None]:
@@ -155,3 +235,13 @@ def applymodel() -> None:
             "OUTPUT_MAP": WORK / "out.tif",
         }
         compare(f"applymodel, {recipe}, plot", "applymodel", parameters, study_chain("plot", with_training=False))
+
+
+@benchmark
+def cloverfraction() -> None:
+    whole = run("native:polygonfromlayerextent", INPUT=scenes.mosaic("plot"), OUTPUT=WORK / "whole.gpkg")["OUTPUT"]
+    parameters = {"INPUT": scenes.mosaic("plot"), "LABELS": scenes.patches("plot"), "CLASS_FIELD": "class_majority"}
+    parameters |= {"PLOTS": whole, **scenes.STUDY_SETTINGS, "FOLDS": 0, "OUTPUT_PLOTS": WORK / "out.gpkg"}
+    compare(
+        "the model “Clover fraction”, plot", "cloverfraction", parameters, study_chain("plot", with_training=True), 1
+    )

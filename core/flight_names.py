@@ -50,3 +50,13 @@ def match_flights(values: Sequence[str], flights: Sequence[str], by_position: bo
         f"The flight column has {listed(values) or 'no value'}, and the flights are called {listed(flights)}. "
         "Write their names in it, or their dates like 2024-05-06."
     )
+
+
+def in_another_order(paths: Sequence[str], others: Sequence[str]) -> bool:
+    """Whether two lists of files are told apart by the same dates or numbers, but not in the same order."""
+
+    def marks(files: Sequence[str]) -> list[tuple[str, ...]]:
+        numbers = [[date_in(file) or "", *map(name_key, _COUNT.findall(_DATE.sub("", file)))] for file in files]
+        return list(zip(*dict.fromkeys(column for column in zip(*numbers) if len(set(column)) > 1)))
+
+    return marks(paths) != marks(others) and sorted(marks(paths)) == sorted(marks(others))

@@ -14,7 +14,7 @@ from .values import Categories, NotNumbersError, is_missing, name_key, name_of, 
 
 MOST_SCORES = 20
 # From pale yellow to dark red. The lightness alone gives the order.
-_RAMP = np.array([(255, 255, 204), (254, 217, 118), (253, 141, 60), (227, 26, 28), (128, 0, 38)])
+_RAMP = np.array([(255, 247, 176), (254, 204, 92), (253, 141, 60), (227, 26, 28), (128, 0, 38)])
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Scores:
 
 
 def as_numbers(names: Sequence[str]) -> np.ndarray | None:
-    plain = all(re.fullmatch(r"-?\d{1,15}(\.\d+)?", name) for name in names)
+    plain = all(re.fullmatch(r"-?\d{1,15}(\.\d+)?(e-\d+)?", name) for name in names)
     return np.array(names, float) if plain else None
 
 
@@ -66,6 +66,12 @@ def read_scores(cells: Sequence[object], column: str, order: Sequence[str]) -> S
         ) from None
     refuse_missing_codes(column, values)
     known = np.unique(values[np.isfinite(values)])
+    if len(known) > 2 and known[-1] in (99, 999, 9999) and known[-2] <= 10:
+        raise SwardMapError(
+            f"“{column}” has {known[-1]:g} beside scores up to {known[-2]:g}, which looks like a code for a missing "
+            "value. "
+            "Leave such cells empty, or name all scores in SCORE_ORDER."
+        )
     return Scores(
         [str(name_of(value)) for value in known], np.where(np.isfinite(values), np.searchsorted(known, values), -1)
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from support import box, made, meadow, raster, records, run, vector
-from swardmap.core.learning.methods import CLASSIFIERS
+from swardmap.core.learning.classifiers import CLASSIFIERS
 
 FOLDER = Path(__file__).parent / "frozen"
 MOSAIC, HEIGHT, PLOTS = (str(FOLDER / name) for name in ("mosaic.tif", "height.tif", "plots.gpkg"))

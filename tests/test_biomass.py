@@ -22,8 +22,8 @@ from support import (
     run,
     vector,
 )
-from swardmap.core.learning.methods import REGRESSORS
-from swardmap.core.learning.regressors import from_forest, from_network, from_svr
+from swardmap.core.learning.regressors import REGRESSORS
+from swardmap.core.learning.regressors.flexible import from_forest, from_network, from_svr
 
 TEMPORARY = "TEMPORARY_OUTPUT"
 
@@ -229,11 +229,23 @@ def test_change_between_dates_and_an_unseen_type(tmp_path, trial, pasture):
         ["POLYGON((555100 5648100,555104 5648100,555104 5648096,555100 5648096,555100 5648100))"],
         type=["wet"],
     )
+    own = vector(tmp_path / "own.gpkg", [box(0, 0, 4, 4)], change=["resown"])
+    with pytest.raises(QgsProcessingException, match="columns change, which this tool adds"):
+        made("biomasschange", MODEL=model, **dates, PADDOCKS=own)
     later = {"INPUT": dates["AFTER"], "HEIGHT": dates["AFTER_HEIGHT"], "MODEL": model, "OUTPUT_MAP": TEMPORARY}
     flags = pixels(run("applymodel", **later, PLOTS=trial["PADDOCKS"], ZONES=wet)["OUTPUT_MAP"])[3]
     assert flags[:4, :4].all() and flags[4:, :8].mean() < 0.2
     with pytest.raises(QgsProcessingException, match="paddock type is needed"):
         run("applymodel", **later)
+
+
+def test_heights_in_another_order_than_the_mosaics_are_refused(trial):
+    flights = {
+        "INPUT": [trial["PASTURE_1"], trial["PASTURE_2"]],
+        "HEIGHT": [trial["PASTURE_HEIGHT_2"], trial["PASTURE_HEIGHT_1"]],
+    }
+    with pytest.raises(QgsProcessingException, match="another order"):
+        run("mapbiomass", **flights, PLOTS=trial["QUADRATS"], TARGET_FIELD="grams", TARGET_UNIT="g/quadrat")
 
 
 def test_points_with_a_size_and_each_unit(tmp_path):

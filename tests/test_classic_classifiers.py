@@ -13,9 +13,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from standalone import profile_with_plugin
 from support import box, column, in_batch, made, metrics, point, run, vector
-from swardmap.core.learning.bayes import NormalBayes
-from swardmap.core.learning.methods import Tuning
+from swardmap.core.learning.classifiers.bayes import NormalBayes
 from swardmap.core.learning.samples import Samples
+from swardmap.core.learning.tuning import Tuning
 
 TEMPORARY = "TEMPORARY_OUTPUT"
 

@@ -8,10 +8,10 @@ from sklearn import metrics
 from sklearn.ensemble import RandomForestClassifier
 
 from support import Log, box, class_names, column, made, raster, run, vector
+from swardmap.core.learning.classifiers.forest import trees_of
 from swardmap.core.learning.folds import choose_units, deal_folds
-from swardmap.core.learning.forest import trees_of
-from swardmap.core.learning.scores import classification_scores, confusion_matrix
-from swardmap.core.learning.trees import Trees
+from swardmap.core.learning.predictors.trees import Trees
+from swardmap.core.learning.scores.classes import classification_scores, confusion_matrix
 from swardmap.core.values import Categories
 
 

@@ -7,10 +7,10 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.preprocessing import scale
 
 from support import box, column, made, metrics, vector
-from swardmap.core.learning.affine import Scaling
-from swardmap.core.learning.boosting import _bin, from_boosting
-from swardmap.core.learning.linear import PENALTY, fit_logistic
-from swardmap.core.learning.methods import CLASSIFIERS
+from swardmap.core.learning.classifiers import CLASSIFIERS
+from swardmap.core.learning.classifiers.boosting import _bin, from_boosting
+from swardmap.core.learning.classifiers.linear import PENALTY, fit_logistic
+from swardmap.core.learning.predictors.affine import Scaling
 from swardmap.core.learning.samples import Samples
 
 

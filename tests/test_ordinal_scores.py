@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 from swardmap.core.learning.ordinal import Link, Ranks, median_of_chips
-from swardmap.core.learning.ordinal_scores import delong, multiclass_auc, ordinal_scores, roc_curve, weighted_kappa
+from swardmap.core.learning.scores.ranks import delong, multiclass_auc, ordinal_scores, roc_curve, weighted_kappa
 
 FIRST = np.array([0.1, 0.4, 0.35, 0.8, 0.2, 0.8, 0.65, 0.9, 0.5, 0.3])
 SECOND = np.array([0.2, 0.3, 0.6, 0.7, 0.5, 0.4, 0.9, 0.6, 0.55, 0.1])

@@ -20,6 +20,9 @@ PROBABILITIES = np.array([[0.7, 0.2, 0.1], [0.3, 0.4, 0.3], [0, 0.1, 0.9]])[RANK
 )
 def test_areas_worked_by_hand(tmp_path, crs, names, threshold):
     columns = {f"prob_{name}": values for name, values in zip(names, PROBABILITIES.T)}
+    columns = {"prob_rain": [0.5] * 25, **dict(sorted(columns.items()))}
+    if names[0] != 0:
+        columns["scale"] = ["; ".join(map(str, names))] * 25
     cells = vector(tmp_path / "cells.gpkg", SQUARES, to=crs, prediction=np.array(names)[RANKS], **columns)
     figures = metrics("sprayzones", INPUT=cells, THRESHOLD=threshold, BUFFER=2, RATE=1.5, OUTPUT=tmp_path / "zones.shp")
     middle, corner = 800 + 120 * 2 + np.pi * 4, 400 + 40 * 2 + np.pi
@@ -55,7 +58,7 @@ def test_against_shapely(tmp_path, seed):
 def test_a_clean_field_and_cells_without_a_score(tmp_path):
     cells = vector(tmp_path / "cells.gpkg", SQUARES, prediction=[None, *[0] * 24])
     figures = metrics("sprayzones", INPUT=cells, THRESHOLD=1, OUTPUT=tmp_path / "zones.gpkg")
-    assert features(tmp_path / "zones.gpkg") == [] and figures["saved_share"] == 1
+    assert features(tmp_path / "zones.gpkg") == [] and figures["saved_area"] == pytest.approx(9600, rel=1e-3)
     assert (
         figures["unscored_unsprayed_area"] == pytest.approx(400, rel=1e-3) and "nothing is sprayed" in figures["page"]
     )

@@ -75,8 +75,8 @@ def test_scores_give_a_map_probabilities_and_a_model(scored):
 
 
 def test_noise_is_called_useless_and_the_figures_are_those_of_the_held_out_cells(scored):
-    ranks = NOISE
-    figures = metrics("mapweeddensity", **scored(ranks), OUTPUT_PLOTS="memory:")
+    ranks, inputs = NOISE, scored(NOISE)
+    figures = metrics("mapweeddensity", **inputs, OUTPUT_PLOTS="memory:", OUTPUT_MODEL="TEMPORARY_OUTPUT")
     held_out = probabilities(figures["results"]["OUTPUT_PLOTS"], range(3), "held_prob_")
     assert figures["auc"] == pytest.approx(roc_auc_score(ranks, held_out, multi_class="ovo"))
     assert figures["weighted_kappa"] == pytest.approx(
@@ -87,7 +87,9 @@ def test_noise_is_called_useless_and_the_figures_are_those_of_the_held_out_cells
         for rows in np.array(FIELDS) == np.array([*"abc"])[:, None]
     ]
     assert figures["results"]["MEAN_FIELD_AUC"] == pytest.approx(np.mean(in_fields))
-    assert "Do not spray by its maps" in figures["page"]
+    log, model = Log(), figures["results"]["OUTPUT_MODEL"]
+    run("applymodel", log, INPUT=inputs["INPUT"][0], MODEL=model, OUTPUT_PLOTS="memory:")
+    assert "Do not spray by its maps" in figures["page"] and "Do not spray by its maps" in log.text
 
 
 def test_only_the_order_of_the_scores_counts(scored):
@@ -122,9 +124,23 @@ def test_mosaics_are_fields_unless_they_show_the_same_cells(scored, tmp_path):
         for seed, name in enumerate(("may", "june"))
     ]
     squares = [box(x, y, x + SIDE, y + SIDE, PIXEL) for x, y in CORNERS] * 2
-    twice = vector(tmp_path / "twice.gpkg", squares, score=np.tile(RANKS, 2), when=["may"] * 48 + ["june"] * 48)
-    figures = metrics("mapweeddensity", INPUT=dates, PLOTS=twice, TARGET_FIELD="score", FLIGHT_FIELD="when")
+    twice = vector(tmp_path / "twice.gpkg", squares, score=np.tile(RANKS, 2), field=["may"] * 48 + ["june"] * 48)
+    figures = metrics("mapweeddensity", INPUT=dates, PLOTS=twice, TARGET_FIELD="score", FLIGHT_FIELD="field")
     assert figures["validation"]["by"] == "blocks" and "carries over to another is untested" in figures["page"]
+
+
+def test_nothing_beyond_the_outline_or_the_mosaic_is_sprayed(scored, tmp_path):
+    inputs = scored(field=[None, *FIELDS[1:]])
+    outline = vector(tmp_path / "outline.gpkg", [f"POLYGON({ring([(0, 0), (400, 0), (0, 100)], PIXEL)})"])
+    figures = metrics("mapweeddensity", **inputs, OUTPUT_MODEL=tmp_path / "m.swardmodel")
+    assert list(figures["fields"]) == ["a", "b", "c"]
+    applied = run(
+        "applymodel", INPUT=inputs["INPUT"][0], MODEL=tmp_path / "m.swardmodel", MASK=outline, OUTPUT_PLOTS="memory:"
+    )
+    cells = [cell.geometry() for cell in features(applied["OUTPUT_PLOTS"])]
+    assert sum(cell.area() for cell in cells) == pytest.approx((400 * 100 - 16 * 4) / 2 * PIXEL**2, rel=0.01)
+    (zone, *_) = features(run("sprayzones", INPUT=applied["OUTPUT_PLOTS"], OUTPUT="memory:")["OUTPUT"])
+    assert zone.geometry().difference(features(outline)[0].geometry()).area() < 1e-2
 
 
 def test_a_random_tenth_and_an_earlier_run(scored, tmp_path):
@@ -147,14 +163,18 @@ CLEAN_SHARES = [1 if x % 64 else 0.75 for x, _ in CORNERS]
 
 def test_what_a_mask_covers_has_no_say(scored, tmp_path):
     mask = vector(tmp_path / "mask.gpkg", [box(*line, PIXEL) for line in TRAMLINES], to="EPSG:4326")
-    inputs = scored(is_soil=IS_TRAMLINE)
+    middles = [f"LINESTRING{ring([(x + 2, -9), (x + 2, 140)], PIXEL)}" for x, *_ in TRAMLINES]
+    lines, inputs = (
+        {"ARTEFACTS": vector(tmp_path / "lines.gpkg", middles), "LINE_WIDTH": 0.2},
+        scored(is_soil=IS_TRAMLINE),
+    )
     figures = metrics("mapweeddensity", **inputs, **ALL, ARTEFACTS=mask)
     plots, model = (figures["results"][name] for name in ("OUTPUT_PLOTS", "OUTPUT_MODEL"))
     assert column(plots, "clean_share") == CLEAN_SHARES
     assert [row["cells"] for row in figures["clean_shares"].values()] == [0, 0, 0, 24, 24]
     assert [[row["cells"] for row in tests.values()] for tests in figures["cross_test"].values()] == [[48, 24]] * 2
     other = raster(tmp_path / "hedges.tif", np.where(IS_TRAMLINE, 250, meadow(IS_WEED)).astype(np.uint8), pixel=PIXEL)
-    again = run("applymodel", INPUT=other, MODEL=model, PLOTS=inputs["PLOTS"], ARTEFACTS=mask, OUTPUT_PLOTS="memory:")
+    again = run("applymodel", INPUT=other, MODEL=model, PLOTS=inputs["PLOTS"], **lines, OUTPUT_PLOTS="memory:")
     assert probabilities(again["OUTPUT_PLOTS"], range(3)) == pytest.approx(probabilities(plots, range(3)))
 
 

@@ -3,7 +3,7 @@ import pytest
 from qgis.core import QgsProcessingException
 
 from support import E, box, column, made, raster, records, ring, run, vector
-from swardmap.core.features.columns import STATISTICS
+from swardmap.core.features.catalogue import STATISTICS
 
 FIVE = ["count", "mean", "std", "min", "max"]
 

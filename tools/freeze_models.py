@@ -20,8 +20,8 @@ from standalone import ROOT, start_qgis
 
 def shrink_network(path: Path) -> None:
     """Each tensor repeats its first few numbers, so that 21 MB compress to what a repository can hold."""
-    from swardmap.core.learning.googlenet import new_network, tensors_of
     from swardmap.core.learning.ordinal import Link
+    from swardmap.core.learning.predictors.googlenet import new_network, tensors_of
     from swardmap.core.recipes.model_file import load_model, save_model
 
     model = load_model(path)

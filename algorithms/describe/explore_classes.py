@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..framework import common
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class ExploreClasses(Algorithm):
 
     def work(self, job: Job) -> None:
         from ...core.learning.exploring import explore
-        from ..framework.samples import read_labelled
+        from ..shared.samples import read_labelled
 
         job.outputs.require_any()
         job.outputs.report("exploration", explore(read_labelled(job, folds=0)))

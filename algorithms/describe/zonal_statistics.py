@@ -3,10 +3,10 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ...core.features.columns import STATISTICS
-from ..framework import common
+from ...core.features.catalogue import STATISTICS
 from ..framework import parameters as p
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP
 from .measuring import add_measures, objects_and_raster, prefix
 

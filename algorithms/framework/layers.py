@@ -159,6 +159,15 @@ class Rows:
                     geometries[row] = QgsGeometry()
         return geometries
 
+    def widened(self, width: float) -> Polygons:
+        """Lines and points as polygons of that width, in map units. Polygons stay as they are."""
+        if self.layer.has_polygons:
+            return self.polygons
+        bands = (geometry.buffer(width / 2, 4) for geometry in self.geometries)
+        return Polygons.from_wkb(
+            [b"" if band.isNull() else _flattened(band) for band in bands], self.crs or self.layer.crs
+        )
+
     @property
     def positions(self) -> np.ndarray:
         """The middle of each geometry, or NaN."""

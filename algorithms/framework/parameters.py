@@ -10,6 +10,7 @@ from qgis import core as q
 from .compat import several_names
 
 POLYGONS = (q.QgsProcessing.SourceType.TypeVectorPolygon,)
+LINES = (q.QgsProcessing.SourceType.TypeVectorLine,)
 POINTS = (q.QgsProcessing.SourceType.TypeVectorPoint,)
 ANY_TABLE = (q.QgsProcessing.SourceType.TypeVector,)
 

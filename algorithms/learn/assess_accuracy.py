@@ -3,9 +3,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.errors import SwardMapError
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class AssessAccuracy(Algorithm):
         from ...core.classes import merge_classes, read_classes
         from ...core.estimation.accuracy import assess
         from ...core.zones.rasterising import no_overlap
-        from ..framework.maps import read_map
+        from ..shared.maps import read_map
 
         opening, counting, totalling = job.runner.split(1, 2, 2)
         classified, labels, column = (

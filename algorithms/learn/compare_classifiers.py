@@ -3,11 +3,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.errors import SwardMapError
-from ...core.learning.methods import CLASSIFIERS
+from ...core.learning.classifiers import CLASSIFIERS
 from ...core.packages import FOR_TRAINING
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:
@@ -20,7 +20,8 @@ FAMILIES = ("spectral", "index", "height", "geometry", "texture", "context")
 class CompareClassifiers(Algorithm):
     """Scores several methods on the same folds or test samples, and adds the families of features one at a time.
 
-    The families are known by the columns' names: spectral, index, height, geometry, texture and context.
+    The families are known by the columns' names: spectral, index, height, geometry, texture and context. A column
+    with another name counts as spectral.
     """
 
     key = "compareclassifiers"
@@ -46,7 +47,7 @@ class CompareClassifiers(Algorithm):
         from ...core.features.columns import feature_family
         from ...core.learning.comparing import compare_classifiers
         from ...core.learning.training import Training
-        from ..framework.samples import read_labelled, read_tuning
+        from ..shared.samples import read_labelled, read_tuning
 
         training = Training("", read_tuning(job), job.integer("FOLDS"))
         labelled = read_labelled(job, training.folds)

@@ -3,9 +3,10 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from ..framework import common, styles
 from ..framework import parameters as p
+from ..framework import styles
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class LabelObjects(Algorithm):
         from ...core.values import Categories
         from ...core.zones.labelling import choose_patches
         from ...core.zones.overlaps import overlaps
-        from ..framework.patches import read_patches
+        from ..shared.patches import read_patches
 
         objects, rule, group = job.layer("INPUT"), job.choice("RULE"), job.text("GROUP_FIELD")
         patches = read_patches(job, objects.crs, objects)

@@ -32,6 +32,6 @@ class PredictValues(Algorithm):
 
     def work(self, job: Job) -> None:
         from ...core.recipes.model_file import load_model
-        from ..framework.predictions import write_predictions
+        from ..shared.predictions import write_predictions
 
         write_predictions(job, "OUTPUT", job.layer("INPUT"), load_model(job.path("MODEL")))

@@ -3,8 +3,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.packages import FOR_TRAINING
-from ..framework import common
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class TrainClassifier(Algorithm):
     def work(self, job: Job) -> None:
         from ...core.learning.training import Training, train_classifier
         from ...core.recipes.model import Model
-        from ..framework.samples import read_labelled, read_tuning
+        from ..shared.samples import read_labelled, read_tuning
 
         training = Training(job.choice("METHOD"), read_tuning(job), job.integer("FOLDS"))
         estimator, figures = train_classifier(read_labelled(job, training.folds), training, job.runner)

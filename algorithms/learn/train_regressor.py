@@ -3,9 +3,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.packages import FOR_TRAINING
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:
@@ -58,11 +58,11 @@ class TrainRegressor(Algorithm):
         ]
 
     def work(self, job: Job) -> None:
-        from ...core.learning.methods import Tuning
-        from ...core.learning.regression import train_regressor
+        from ...core.learning.regressors.training import train_regressor
         from ...core.learning.training import Training
+        from ...core.learning.tuning import Tuning
         from ...core.recipes.model import Model
-        from ..framework.value_samples import read_measured
+        from ..shared.value_samples import read_measured
 
         training = Training(job.choice("METHOD"), Tuning(seed=job.integer("SEED")), job.integer("FOLDS"))
         measured, target = read_measured(job, training.folds), job.text("TARGET_FIELD")

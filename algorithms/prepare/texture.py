@@ -2,10 +2,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..framework import common, styles
 from ..framework import parameters as p
+from ..framework import styles
 from ..framework.base import Algorithm
-from ..framework.textures import chosen_angles, chosen_levels, matrix_settings
+from ..shared import common
+from ..shared.textures import chosen_angles, chosen_levels, matrix_settings
 from . import GROUP
 
 if TYPE_CHECKING:

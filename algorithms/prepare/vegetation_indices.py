@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.catalogue import index_catalogue
 from ...core.errors import listed
-from ..framework import common, styles
 from ..framework import parameters as p
+from ..framework import styles
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:

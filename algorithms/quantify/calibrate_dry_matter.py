@@ -3,9 +3,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.errors import SwardMapError, listed
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class CalibrateDryMatter(Algorithm):
         from ...core.estimation.harvest_sheet import join_sheet, weighed_shares
         from ...core.recipes.model import Model
         from ...core.values import Categories, name_of
-        from ..framework.predictions import write_predictions
+        from ..shared.predictions import write_predictions
 
         layer, column, target = job.layer("INPUT"), job.text("COVER_FIELD"), job.text("TARGET_FIELD")
         frames, sheet = layer.read(), job.layer("HARVEST").read()

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ class CoverFraction(Algorithm):
         ]
 
     def work(self, job: Job) -> None:
-        from ..framework.cover import calibrated, plot_style, read_calibration, read_not_vegetation, warn_of_empty_plots
-        from ..framework.maps import read_map
+        from ..shared.cover import calibrated, plot_style, read_calibration, read_not_vegetation, warn_of_empty_plots
+        from ..shared.maps import read_map
 
         opening, counting = job.runner.split(1, 2)
         classified = read_map(job, "INPUT", "CLASS_FIELD", opening)

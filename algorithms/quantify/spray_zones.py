@@ -3,9 +3,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.errors import SwardMapError
-from ..framework import common, styles
 from ..framework import parameters as p
+from ..framework import styles
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:
@@ -29,11 +30,13 @@ class SprayZones(Algorithm):
         return [
             p.layer("INPUT", "Scored cells", "From “Map weed density” or “Apply model”, or scored on foot."),
             p.column("SCORE_FIELD", "Score column", "With numbers or names.", "INPUT", "prediction"),
-            p.string("THRESHOLD", "Spray from score", "A number or a name. Left empty, all but the lowest score."),
+            p.string(
+                "THRESHOLD", "Spray from score", "A number or a name. Left empty, any weed: all scores but the lowest."
+            ),
             p.number("BUFFER", "Buffer (m)", "Sprayed around each patch, for seeds and the sprayer's lag.", 2, 0, 1000),
             p.number("RATE", "Rate", "For the column rate, in the unit that the sprayer expects.", 100, 0, 1e6),
             p.layer("MASK", "Field outline", "Nothing is sprayed outside it.", optional=True),
-            common.score_order(" Left empty, that of the prob_ columns.", advanced=True),
+            common.score_order(" Left empty, the model's.", advanced=True),
             p.number(
                 "OTHER_RATE",
                 "Rate elsewhere",
@@ -62,7 +65,7 @@ class SprayZones(Algorithm):
 
         from ...core.estimation.spraying import plan_spraying
         from ...core.zones.chips import MOST_CELLS
-        from ..framework.scored_cells import read_infestation
+        from ..shared.scored_cells import read_infestation
 
         layer, outline = job.layer("INPUT"), job.optional_layer("MASK")
         if layer.source.featureCount() > MOST_CELLS:
@@ -78,17 +81,24 @@ class SprayZones(Algorithm):
             outline.read(layer.crs).polygons if outline else None,
             job.runner,
         )
-        sprayed, saved, notes = plan.areas.sum(), plan.rest_areas.sum(), found.notes
+        sprayed, saved, notes = plan.areas.sum(), plan.unsprayed[np.isfinite(found.infested)].sum(), found.notes
+        unknown = plan.rest_areas.sum() - saved
         figures = {
             **{"sprayed_area": sprayed, "saved_area": saved, "saved_share": saved / (sprayed + saved)},
             "infested_unsprayed_area": np.nansum(plan.unsprayed * found.infested),
             "weedy_unsprayed_area": np.nansum(plan.unsprayed * found.weedy),
-            "unscored_unsprayed_area": plan.unsprayed[np.isnan(found.infested)].sum(),
-            **{"zones": len(plan.zones), "threshold": found.threshold, "buffer": job.number("BUFFER")},
+            "unscored_unsprayed_area": unknown if unknown > 1e-4 * (sprayed + saved) else 0,
+            **{
+                "scores": found.scores,
+                "zones": len(plan.zones),
+                "threshold": found.threshold,
+                "buffer": job.number("BUFFER"),
+            },
         }
         if figures["unscored_unsprayed_area"] > 0:
             notes.append(
-                f"{figures['unscored_unsprayed_area']:,.0f} m² of cells without a score are not sprayed. Their weeds "
+                f"{figures['unscored_unsprayed_area']:,.0f} m² of the field have no score, and are neither sprayed "
+                "nor saved. Their weeds "
                 "are unknown."
             )
         if not len(plan.zones):

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ...core.errors import SwardMapError
 from ...core.packages import FOR_TRAINING
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
+from ..shared import common
 from ..workflows import dialogs
 from . import GROUP
 

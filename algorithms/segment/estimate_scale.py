@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP, criterion
 
 if TYPE_CHECKING:

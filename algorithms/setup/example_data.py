@@ -2,9 +2,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..framework import common, styles
 from ..framework import parameters as p
+from ..framework import styles
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ FILES = {
     "height": "True canopy height",
     "truth": "True classes",
     "ground_points": "Ground points",
+    "corners": "Trial corners",
+    "field_book": "Field book",
     "plots": "Plots",
     "subplots": "Subplots",
     "patches": "Training patches",
@@ -49,8 +52,8 @@ class ExampleData(Algorithm):
     """Makes a simulated grass-clover trial to try the tools on. No accuracy may be claimed from it.
 
     It has four replicates of two mixtures, a colour and a ten-band mosaic, a surface model, ground points,
-    training patches, subplots and a harvest sheet. For biomass it also has four paddocks, flown on two dates, with
-    cut quadrats. For weeds it has three wheat fields with scored cells.
+    corners, a field book, training patches, subplots and a harvest sheet. For biomass it has four paddocks, flown on
+    two dates, with cut quadrats. For weeds it has three wheat fields with scored cells.
     """
 
     key = "exampledata"
@@ -81,5 +84,5 @@ class ExampleData(Algorithm):
         looks["subplots"] = styles.outlines("#56b4e9", 0.5)
         for key, title in FILES.items():
             job.outputs.file_in_folder("OUTPUT", key.upper(), written[key].name, looks.get(key))
-            if key == "rgb" or key in looks:
+            if key in ("rgb", "corners", "field_book", "harvest", *looks):
                 job.outputs.load(key.upper(), f"{title} (simulated)")

@@ -3,9 +3,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.errors import SwardMapError
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP, dialogs
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class ApplyModel(Algorithm):
             p.flag("WHOLE_MAP", "Map outside the plots too", "It takes longer.", advanced=True),
             p.layer("MASK", "Field outline", "The mosaic outside it is left out.", optional=True, advanced=True),
             dialogs.zones(),
-            dialogs.artefacts(advanced=True),
+            *dialogs.artefacts(advanced=True),
             *common.band_meanings(),
             *dialogs.map_and_plots("Map", "The class or value of each pixel."),
             dialogs.weediness(),
@@ -53,7 +53,7 @@ class ApplyModel(Algorithm):
         from ...core.recipes.model_file import load_model
         from ...core.recipes.scene import Scene
         from ...core.recipes.weeds import WeedRecipe
-        from ..framework.cover import read_calibration
+        from ..shared.cover import read_calibration
         from .mapping import Mapper
         from .paddocks import PaddockMapper, read_zones
         from .reading import read_flights
@@ -68,6 +68,10 @@ class ApplyModel(Algorithm):
             )
         if job.given("CALIBRATION") and (model.task != "classes" or not job.given("PLOTS")):
             raise SwardMapError("A calibration needs a species model and PLOTS. Give both, or leave it out.")
+        if model.verdict:
+            job.runner.info(model.verdict)
+        for caution in model.cautions:
+            job.runner.warn(f"From its training: {caution}")
         flight = replace(flight, name=job.text("FLIGHT") or flight.name)
         if isinstance(model.recipe, WeedRecipe):
             job.outputs.require_any()

@@ -2,19 +2,23 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..framework import common, styles
+from ...core.errors import SwardMapError, listed
 from ..framework import parameters as p
+from ..framework import styles
 from ..framework.bundled import BundledModel
+from ..shared import common
 from . import GROUP, dialogs
 
 if TYPE_CHECKING:
     from ..framework.job import Job
 
+ADDED = ("first", "first_kg", "change", "change_kg")
+
 
 class BiomassChange(BundledModel):
     """Gives each paddock's net change in biomass between two flights: growth, less what was grazed or cut.
 
-    It adds change, in the model's unit, and change_kg. The first flight's figures have the prefix input_.
+    It adds change, in the model's unit, and change_kg. The first flight's figures are first and first_kg.
     """
 
     key = "biomasschange"
@@ -39,4 +43,9 @@ class BiomassChange(BundledModel):
         from ...core.recipes.model_file import load_model
 
         load_model(job.path("MODEL")).for_task("value")
+        paddocks = job.layer("PADDOCKS")
+        taken = [column for column in ADDED if paddocks.find(column)]
+        # With all of them it is an earlier result, whose figures are to be replaced.
+        if 0 < len(taken) < len(ADDED):
+            raise SwardMapError(f"{paddocks.label} has the columns {listed(taken)}, which this tool adds. Rename them.")
         job.outputs.style("OUTPUT", styles.labelled(styles.outlines("#222222", 0.5), "round(\"change_kg\") || ' kg'"))

@@ -3,9 +3,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.packages import FOR_TRAINING
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.bundled import BundledModel
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:
@@ -48,8 +48,8 @@ class CloverFraction(BundledModel):
 
     def check(self, job: Job) -> None:
         from ...core.zones.rasterising import require_on
-        from ..framework.cover import read_not_vegetation
-        from ..framework.patches import check_patches
+        from ..shared.cover import read_not_vegetation
+        from ..shared.patches import check_patches
 
         image, plots = job.image("INPUT"), job.layer("PLOTS")
         read_not_vegetation(job, check_patches(job, image).classes.names)

@@ -1,14 +1,11 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.bundled import BundledModel
+from ..shared import common
 from . import GROUP
-
-if TYPE_CHECKING:
-    pass
 
 
 class CloverGrid(BundledModel):

@@ -3,9 +3,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.packages import FOR_TRAINING
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.bundled import BundledModel
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core.learning.methods import CLASSIFIERS
-from ..framework import common
+from ...core.learning.classifiers import CLASSIFIERS
 from ..framework import parameters as p
 from ..segment import criterion
+from ..shared import common
 
 
 def flights(height_optional: bool = True) -> list[Any]:
@@ -98,9 +98,12 @@ def zones() -> Any:
     return p.layer("ZONES", "Paddock zones", text, optional=True, advanced=True)
 
 
-def artefacts(advanced: bool = False) -> Any:
-    text = "For weeds: polygons around tramlines, hedges and trees. The chips that they touch are left out."
-    return p.layer("ARTEFACTS", "Artefact mask", text, optional=True, advanced=advanced)
+def artefacts(advanced: bool = False) -> list[Any]:
+    text = "For weeds: polygons or lines on tramlines, hedges and trees. The chips that they touch are left out."
+    return [
+        p.layer("ARTEFACTS", "Artefact mask", text, p.POLYGONS + p.LINES, optional=True, advanced=advanced),
+        p.number("LINE_WIDTH", "Width of its lines (m)", "For a mask of lines.", 0.5, 0.001, 100, advanced=True),
+    ]
 
 
 def weediness() -> Any:

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.errors import SwardMapError
 from ...core.packages import FOR_TRAINING
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP, dialogs
 
 if TYPE_CHECKING:
@@ -65,8 +65,8 @@ class MapBiomass(Algorithm):
         ]
 
     def work(self, job: Job) -> None:
-        from ...core.learning.methods import Tuning
         from ...core.learning.training import Training
+        from ...core.learning.tuning import Tuning
         from ...core.workflows.biomass import pastures_for_training, train_biomass
         from .paddocks import PaddockMapper, read_zones
         from .reading import read_flights, read_observed

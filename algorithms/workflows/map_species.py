@@ -3,8 +3,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.packages import FOR_TRAINING
-from ..framework import common
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP, dialogs
 
 if TYPE_CHECKING:

@@ -3,9 +3,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.packages import FOR_TRAINING, require_network
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.base import Algorithm
+from ..shared import common
 from . import GROUP, dialogs
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class MapWeedDensity(Algorithm):
                 "and without a GPU it takes minutes to hours for each field.",
                 ["segments", "googlenet"],
             ),
-            dialogs.artefacts(),
+            *dialogs.artefacts(),
             p.layer(
                 "MARKS",
                 "Marked chips",
@@ -112,9 +112,11 @@ class MapWeedDensity(Algorithm):
         ]
 
     def work(self, job: Job) -> None:
+        from dataclasses import replace
+
         from ...core.values import Categories
         from ...core.workflows.weeds.artefacts import Screen
-        from ...core.workflows.weeds.figures import weed_figures
+        from ...core.workflows.weeds.figures import verdict, weed_figures
         from ...core.workflows.weeds.mapping import score_columns
         from ...core.workflows.weeds.training import train_weeds, weed_recipe
         from .reading import read_flights
@@ -140,7 +142,7 @@ class MapWeedDensity(Algorithm):
         figures |= weed_figures(trial, plan.at_random, grouping, earlier)
         for note in figures["notes"]:
             job.runner.warn(note)
-        job.outputs.model(model)
+        job.outputs.model(replace(model, verdict=verdict(figures), cautions=figures["notes"]))
         figures |= mapper.write(model, mapping, score_columns(trial.held_out, scores.names, "held_out", "held_prob_"))
         described = {
             "target": observed.target,

@@ -8,40 +8,32 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.errors import listed
 from ...core.imagery import room
 from ...core.learning.estimator import Estimator
 from ...core.recipes.model import Model
 from ...core.recipes.scene import Scene
 from ...core.runner import Runner
 from ...core.table import Table
-from ...core.values import Categories, name_of
 from ...core.workflows.applying import Mapped, apply_model
-from ...core.workflows.flights import Flight, flight_columns, on_flights, stacked_flights
+from ...core.workflows.flights import Flight, flight_columns, stacked_flights
 from ...core.workflows.overview import least_sure_places, map_figure
 from ...core.zones.rasterising import masked
 from ..framework import styles
-from ..framework.cover import calibrated, plot_style, warn_of_empty_plots
 from ..framework.layers import Rows
-from .reading import named_flights
+from ..shared.cover import calibrated, plot_style, warn_of_empty_plots
+from .flight_plots import FlightPlots, plot_names
 
 if TYPE_CHECKING:
     from ..framework.job import Job
 
 
 class Mapper:
-    """Made before training, so that plots which miss the flights are refused at once."""
+    """Made before training, so that what cannot be mapped is refused at once."""
 
     def __init__(self, job: Job, flights: Sequence[Flight], runner: Runner) -> None:
         self.job, self.flights = job, flights
-        self.plots: Rows | None = None
-        if job.given("PLOTS"):
-            self.plots = job.layer("PLOTS").read(flights[-1].mosaic.grid.crs)
-            named = named_flights(job, self.plots, required=False)
-            self._on_flight = on_flights(self.plots.polygons, named, flights, self.plots.layer.label, runner)
-            if idle := [flight.name for flight, found in zip(flights, self._on_flight) if not found.any()]:
-                job.runner.warn(f"No plot lies on {listed(idle)}, or is of that flight by its flight column.")
-        elif job.outputs.wants("OUTPUT_PLOTS"):
+        self.plots = FlightPlots.read(job, flights, runner)
+        if self.plots is None and job.outputs.wants("OUTPUT_PLOTS"):
             job.runner.info("No plots were given, so there are no plot figures.")
             job.outputs.skip("OUTPUT_PLOTS")
         self._promise_room()
@@ -52,8 +44,7 @@ class Mapper:
         if self.plots is None or (self.job.given("WHOLE_MAP") and self.job.flag("WHOLE_MAP")):
             images = [self.flights[-1].mosaic] * (outputs.wants("OUTPUT_MAP") or outputs.wants("OUTPUT_REPORT"))
         else:
-            with_plots = (flight for flight, found in zip(self.flights, self._on_flight) if found.any())
-            images = [masked(flight.mosaic, self.plots.polygons) for flight in with_plots]
+            images = [masked(self.flights[flight].mosaic, self.plots.on(flight)) for flight in self.plots.flights]
         for image in images:
             outputs.promise_room(image, {"OUTPUT_MAP": room.CLASSES} if image is images[-1] else {}, scratch)
 
@@ -74,7 +65,7 @@ class Mapper:
             else runner.scratch("map") / "map.tif"
         )
         wants_map = outputs.wants("OUTPUT_MAP") or outputs.wants("OUTPUT_REPORT")
-        only_plots = plots is not None and self._on_flight[last].any() and not whole_map
+        only_plots = plots is not None and last in plots.flights and not whole_map
         with_plots = plots is not None and (
             outputs.wants("OUTPUT_PLOTS") or self._reporting or (wants_map and only_plots)
         )
@@ -86,39 +77,28 @@ class Mapper:
             table = calibrated(table, calibration, summing) | {
                 name: column[rows] for name, column in (extra or {}).items()
             }
-            figures["plots"] = {"plot": plot_names(plots)[rows], **table}
-            self._write_plots(plots.take(rows), table, calibration)
+            figures["plots"] = {"plot": plot_names(plots.rows)[rows], **table}
+            self._write_plots(plots.rows.take(rows), table, calibration)
         if wants_map and not only_plots:
             mapped = apply_model(model, scenes[last], None, path, mapping)
         if mapped is not None and outputs.wants("OUTPUT_REPORT"):
-            shown = (
-                plots.polygons.take(np.flatnonzero(self._on_flight[last]))
-                if plots and self._on_flight[last].any()
-                else None
-            )
+            shown = plots.on(last) if plots and last in plots.flights else None
             figures["map"] = {**map_figure(mapped, shown, only_plots), "flight": self.flights[last].name}
             if plots is None:
                 figures["least_sure"] = least_sure_places(mapped, runner.split(1, 0)[1])
         return figures
 
     def _measure_plots(
-        self, plots: Rows, model: Model, scenes: Sequence[Scene], last_map: Path | None, runner: Runner
+        self, plots: FlightPlots, model: Model, scenes: Sequence[Scene], last_map: Path | None, runner: Runner
     ) -> tuple[np.ndarray, Table, Mapped]:
-        flights, rows, tables = np.flatnonzero(self._on_flight.any(axis=1)).tolist(), [], []
+        flights, tables = plots.flights, []
         for flight, step in zip(flights, runner.split(*[1] * len(flights))):
             mapping, summing = step.split(9, 1)
-            is_last, name = flight == flights[-1], self.flights[flight].name
-            region = plots.polygons.take(np.flatnonzero(self._on_flight[flight]))
-            path = last_map if is_last and last_map else runner.scratch("map") / "map.tif"
-            mapped = apply_model(model, scenes[flight], region, path, mapping)
-            # A plot that is on no flight still gets its row.
-            rows.append(np.flatnonzero(self._on_flight[flight] | (is_last & ~self._on_flight.any(axis=0))))
-            table, on_flight = (
-                mapped.plot_table(plots.polygons.take(rows[-1]), summing),
-                self._on_flight[flight, rows[-1]],
-            )
-            tables.append(flight_columns(name, table.rows) | _blanked(table, ~on_flight))
-        return np.concatenate(rows), stacked_flights(tables), mapped
+            path = last_map if flight == flights[-1] and last_map else runner.scratch("map") / "map.tif"
+            mapped = apply_model(model, scenes[flight], plots.on(flight), path, mapping)
+            table = mapped.plot_table(plots.to_measure(flight), summing)
+            tables.append(flight_columns(self.flights[flight].name, table.rows) | table)
+        return np.concatenate(list(map(plots.rows_of, flights))), stacked_flights(tables), mapped
 
     def _write_plots(self, rows: Rows, table: Table, calibration: Estimator | None) -> None:
         warn_of_empty_plots(self.job, rows.layer, table.get("mapped", ~np.ma.getmaskarray(table["outside_training"])))
@@ -140,24 +120,3 @@ def mapping_effort(job: Job, flights: Sequence[Flight]) -> float:
 
 def _map_style(model: Model) -> styles.Style:
     return styles.palette(model.estimator.outputs) if model.task == "classes" else styles.ramp(0, 1, styles.VIRIDIS)
-
-
-def plot_names(plots: Rows) -> np.ndarray:
-    """From the first column that tells the plots apart best, else their numbers."""
-    fields = plots.layer.source.fields()
-    columns = [
-        field.name()
-        for field in fields
-        if field.name().casefold() != "fid" and field.typeName() not in ("Real", "double")
-    ]
-    variety = [len(Categories.of(plots.cells(column)).names) for column in columns[:20]]
-    if not variety or 10 * max(variety) < len(plots):
-        return np.arange(1, len(plots) + 1).astype(str)
-    return np.array([name_of(cell) for cell in plots.cells(columns[np.argmax(variety)])], object)
-
-
-def _blanked(table: Table, rows: np.ndarray) -> Table:
-    """For plots that are of another flight, and may still lie on this one."""
-    for name, column in table.items():
-        column[rows] = np.ma.masked if np.ma.isMA(column) else 0 if name == "mapped" else np.nan
-    return table

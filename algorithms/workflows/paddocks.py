@@ -19,8 +19,8 @@ from ...core.workflows.flights import Flight, flight_columns, on_flights
 from ...core.workflows.overview import value_figure
 from ...core.zones.polygons import Polygons
 from ..framework import styles
-from ..framework.cover import warn_of_empty_plots
-from .mapping import plot_names
+from ..shared.cover import warn_of_empty_plots
+from .flight_plots import plot_names
 
 if TYPE_CHECKING:
     from ..framework.job import Job

@@ -12,6 +12,7 @@ import numpy as np
 from ...core.classes import looks_bare
 from ...core.errors import SwardMapError
 from ...core.estimation.harvest_sheet import require_shares, weighed_shares
+from ...core.flight_names import in_another_order
 from ...core.imagery.height import as_height
 from ...core.learning.folds import one_group
 from ...core.learning.training import Training
@@ -25,11 +26,11 @@ from ...core.workflows.harvest import Observed
 from ...core.workflows.species import Teaching
 from ...core.zones.polygons import Polygons
 from ...core.zones.rasterising import masked
-from ..framework.cover import read_not_vegetation
 from ..framework.layers import Rows
-from ..framework.patches import read_patches
 from ..framework.rasters import path_of
-from ..framework.samples import read_tuning
+from ..shared.cover import read_not_vegetation
+from ..shared.patches import read_patches
+from ..shared.samples import read_tuning
 
 if TYPE_CHECKING:
     from ..framework.job import Job
@@ -46,10 +47,16 @@ def read_flights(job: Job) -> list[Flight]:
         raise SwardMapError(
             f"There are {len(mosaics)} mosaics and {len(heights)} canopy heights. Give one of each for every flight."
         )
+    paths, height_paths = ([path_of(layer) for layer in job.raster_layers(name)] for name in ("INPUT", "HEIGHT"))
+    if in_another_order(paths, height_paths):
+        raise SwardMapError(
+            "By the dates or numbers in their paths, the canopy heights are in another order than the mosaics. Give "
+            "both in the same order."
+        )
     names = [mosaic.name for mosaic in mosaics]
     if len(set(names)) < len(names):
         # Photogrammetry software gives every mosaic the same name, in a folder for each flight.
-        folders = zip(*(Path(path_of(layer)).resolve().parts[-2::-1] for layer in job.raster_layers("INPUT")))
+        folders = zip(*(Path(path).resolve().parts[-2::-1] for path in paths))
         names = unique_names(next((parts for parts in folders if len(set(parts)) == len(names)), names))
     if outline := job.optional_layer("MASK"):
         mosaics = [masked(mosaic, outline.read(mosaic.grid.crs).polygons, outline.label) for mosaic in mosaics]

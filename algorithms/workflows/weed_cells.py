@@ -16,15 +16,16 @@ from ...core.recipes.scene import Scene
 from ...core.recipes.weeds import WeedRecipe
 from ...core.runner import Runner
 from ...core.table import Table
-from ...core.workflows.flights import Flight, flight_columns, on_flights, stacked_flights
+from ...core.workflows.flights import Flight, flight_columns, stacked_flights
 from ...core.workflows.overview import class_figure
 from ...core.workflows.weeds.mapping import score_cells, valid_area, write_density
 from ...core.zones.chips import cell_lattice
 from ...core.zones.grids import cell_polygons
 from ...core.zones.polygons import Polygons
 from ...core.zones.rasterising import PolygonZones, masked
+from ...core.zones.trimming import trimmed
 from ..framework import styles
-from .reading import named_flights
+from .flight_plots import FlightPlots
 
 if TYPE_CHECKING:
     from ..framework.job import Job
@@ -62,31 +63,42 @@ class CellMapper:
             require_network()
             skip_weediness(job)
         mask = job.optional_layer("ARTEFACTS")
-        self.mask = mask.read(grid.crs).polygons if mask else None
+        self.mask = (
+            mask.read(grid.crs).widened(
+                job.number("LINE_WIDTH") * abs(np.linalg.det(grid.matrix)) ** 0.5 / grid.pixel_size
+            )
+            if mask
+            else None
+        )
+        if recipe.masked and mask is None:
+            job.runner.warn(
+                "The model was trained with artefacts masked, and takes them for crop or weeds. Give ARTEFACTS."
+            )
         if (
             mask
             and self.mask
             and not any(PolygonZones(self.mask, flight.mosaic.grid).any_on_image for flight in flights)
         ):
-            job.runner.warn(f"No polygon of {mask.label} lies on the mosaic, so it leaves nothing out. Check its CRS.")
-        self.plots, self._on_flight = None, np.zeros((len(flights), 0), bool)
-        if job.given("PLOTS"):
-            self.plots = job.layer("PLOTS").read(grid.crs)
-            named = named_flights(job, self.plots, required=False)
-            self._on_flight = on_flights(self.plots.polygons, named, flights, self.plots.layer.label, locating)
-            if large := int((self.plots.polygons.on_ground().areas > (FIELD_SIDES * recipe.cell_side) ** 2).sum()):
-                job.runner.warn(
-                    f"{large} plots are far larger than the cells of {recipe.cell_side:.3g} m, and get one score "
-                    "each. To map "
-                    "a field cell by cell, give its outline in MASK and leave PLOTS empty."
-                )
+            job.runner.warn(f"Nothing of {mask.label} lies on the mosaic, so it leaves nothing out. Check its CRS.")
+        self.plots = FlightPlots.read(job, flights, locating)
+        areas = self.plots.rows.polygons.on_ground().areas if self.plots else np.empty(0)
+        if large := int((areas > (FIELD_SIDES * recipe.cell_side) ** 2).sum()):
+            job.runner.warn(
+                f"{large} plots are far larger than the cells of {recipe.cell_side:.3g} m, and get one score "
+                "each. To map "
+                "a field cell by cell, give its outline in MASK and leave PLOTS empty."
+            )
+        if small := int((areas < (recipe.cell_side / FIELD_SIDES) ** 2).sum()):
+            job.runner.warn(
+                f"{small} plots are far smaller than the cells of {recipe.cell_side:.3g} m, so their scores are unsure."
+            )
         self._wants_map = any(map(outputs.wants, ("OUTPUT_MAP", "OUTPUT_WEEDS", "OUTPUT_REPORT", grid_output)))
         self._lattice = np.empty(0, np.int64), Polygons.boxes(np.empty((0, 4)), grid.crs)
         if whole_map and self._wants_map:
             lattice = cell_lattice(
                 grid,
                 recipe.cell_side,
-                self.plots.polygons.take(np.flatnonzero(self._on_flight[-1])) if self.plots else None,
+                self.plots.on(-1) if self.plots else None,
             )
             numbers = np.flatnonzero(valid_area(scenes[-1], cell_polygons(lattice), covering))
             self._lattice = numbers + 1, cell_polygons(lattice, numbers)
@@ -96,17 +108,11 @@ class CellMapper:
             )
 
     def _rows_of(self, flight: int) -> np.ndarray:
-        """A plot that is on no flight still gets its row, with the last."""
-        strays = ~self._on_flight.any(axis=0) & (flight == len(self.flights) - 1)
-        return np.flatnonzero(self._on_flight[flight] | strays)
+        return self.plots.rows_of(flight) if self.plots else np.empty(0, np.int64)
 
     def _cells_of(self, flight: int) -> Polygons:
         parts = [self._lattice[1].take(np.arange(len(self._lattice[0]) * (flight == len(self.flights) - 1)))]
-        if self.plots:
-            # A plot that is of another flight gets no figures from this one, so it is left empty.
-            rows = self._rows_of(flight)
-            parts.append(self.plots.polygons.take(rows).emptied(~self._on_flight[flight, rows]))
-        return Polygons.joined(parts)
+        return Polygons.joined([*parts, self.plots.to_measure(flight)] if self.plots else parts)
 
     def write(self, model: Model, runner: Runner, extra: Table | None = None) -> dict[str, Any]:
         """Returns the figures for a report. `extra` has more columns for the plots."""
@@ -135,24 +141,29 @@ class CellMapper:
             rows, table = np.concatenate([self._rows_of(flight) for flight in wanted]), stacked_flights(tables)
             self._warn(table, "plots")
             table = table | (extra.take(rows) if extra else {})
-            outputs.sink("OUTPUT_PLOTS", _cell_style(names)).extend(self.plots.take(rows), table)
+            outputs.sink("OUTPUT_PLOTS", _cell_style(names)).extend(self.plots.rows.take(rows), table)
         return figures
 
     def _write_last(self, cells: Polygons, table: Table, names: Sequence[str], runner: Runner) -> dict[str, Any]:
         outputs, flight, (numbers, lattice) = self.job.outputs, self.flights[-1], self._lattice
         if np.isnan(table[f"prob_{names[0]}"]).all():
             raise SwardMapError(
-                f"No cell of “{flight.name}” has enough clean, valid pixels to be scored. Check the artefacts."
+                f"No cell of “{flight.name}” has enough clean, valid pixels to be scored. A cell needs a thirtieth of "
+                "the area of a training cell."
             )
         colours, path = score_colours(len(names)), runner.scratch("map") / "map.tif"
         if outputs.wants("OUTPUT_MAP"):
             path = outputs.file("OUTPUT_MAP", styles.palette(names, colours))
-        write_density(path, flight.mosaic.grid, self.recipe.cell_side, cells, table, names, runner)
+        outline, (trimming, painting) = self.job.optional_layer("MASK"), runner.split(1, 1)
+        limit = outline.read(lattice.crs).polygons if outline else None
+        wkbs = trimmed(lattice, table["mapped"][: len(numbers)] < 1, self.scenes[-1].spectral, limit, trimming)
+        shown = Polygons.joined([Polygons.from_wkb(wkbs, lattice.crs), cells.take(np.arange(len(numbers), len(cells)))])
+        write_density(path, flight.mosaic.grid, self.recipe.cell_side, shown, table, names, painting)
         own = stacked_flights([table.take(slice(len(numbers)))]) if len(numbers) else table
         self._warn(own, "cells of the map")
         if outputs.wants(self.grid_output):
             outputs.sink(self.grid_output, _cell_style(names)).add(
-                Table({"cell_id": numbers}) | own, lattice.to_wkb(), lattice.crs
+                Table({"cell_id": numbers}) | own, wkbs, lattice.crs, multipart=True
             )
         if not outputs.wants("OUTPUT_REPORT"):
             return {}
@@ -162,7 +173,7 @@ class CellMapper:
         flags = table["outside_training"]
         if empty := int(np.ma.getmaskarray(flags).sum()):
             self.job.runner.warn(
-                f"{empty} of the {table.rows} {what} have hardly any clean, valid pixel, and get no score."
+                f"{empty} of the {table.rows} {what} are off the mosaic or have too few clean pixels, and get no score."
             )
         if strange := int(np.ma.filled(flags, False).sum()):
             self.job.runner.warn(

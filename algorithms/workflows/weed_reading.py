@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 
 def read_plan(job: Job) -> Plan:
+    if job.given("CHIP_BANDS") and job.choice("METHOD") != "googlenet":
+        job.runner.info("CHIP_BANDS is for googlenet. Segments use all spectral bands.")
     return Plan(
         method=job.choice("METHOD"),
         channels=job.names("CHIP_BANDS"),
@@ -36,11 +38,17 @@ def read_plan(job: Job) -> Plan:
         cross_test=job.flag("CROSS_TEST"),
         epochs=job.integer("EPOCHS"),
         seed=job.integer("SEED"),
+        groups_are_given=job.given("GROUP_FIELD"),
+        masked=job.given("ARTEFACTS"),
     )
 
 
 def read_scored(job: Job, flights: Sequence[Flight], rows: Rows, runner: Runner) -> tuple[Observed, Scores]:
     column = job.text("TARGET_FIELD")
+    if not rows.layer.has_polygons:
+        raise SwardMapError(
+            f"{rows.layer.label} has no polygons. Turn points into cells with QGIS's “Rectangles, ovals, diamonds”."
+        )
     scores = read_scores(rows.cells(column), column, read_order(job.text("SCORE_ORDER")))
     job.runner.info(f"The scores, from the fewest weeds to the most: {listed(scores.names, 20)}.")
     observed = read_observed(job, flights, rows, np.where(scores.ranks >= 0, scores.ranks, np.nan), runner)
@@ -58,12 +66,13 @@ def read_marks(job: Job, flights: Sequence[Flight], runner: Runner) -> Marks | N
     rows = job.layer("MARKS").read(flights[0].mosaic.grid.crs)
     kinds = Categories.of(rows.cells(job.text("MARK_FIELD")))
     is_clean = [name.casefold() == "clean" for name in kinds.names]
-    if all(is_clean) or not any(is_clean):
+    if all(is_clean) or not any(is_clean) or sum("clean" in name.casefold() for name in kinds.names) > 1:
         raise SwardMapError(
             f"The marks are {listed(kinds.names) or 'unnamed'}. Call those on clean crop “clean”, and the others by "
             "their "
             "artefact, such as tramline or hedge."
         )
+    job.runner.info(f"Marked as artefacts: {listed(name for name in kinds.names if name.casefold() != 'clean')}.")
     on_flight = on_flights(rows.polygons, named_flights(job, rows, required=False), flights, rows.layer.label, runner)
     return Marks(rows.polygons, ~np.array(is_clean)[kinds.codes], rows.layer.has_points, on_flight & (kinds.codes >= 0))
 
@@ -76,6 +85,10 @@ def read_earlier(job: Job, observed: Observed, scores: Scores) -> Earlier | None
         [observed.target, *columns], "Comparing with an earlier run", "Give its plot figures, with the same scores."
     )
     rows = layer.read(observed.polygons.crs)
+    if sum(name.startswith("held_") for name in layer.columns) > len(columns) + 1:
+        raise SwardMapError(
+            f"{layer.label} has more scores than this run's {listed(scores.names, 20)}, so the two cannot be compared."
+        )
     ranks = read_scores(rows.cells(observed.target), observed.target, scores.names).ranks
     probabilities = np.column_stack([rows.numbers(column) for column in columns])
     tested = np.flatnonzero((ranks >= 0) & np.isfinite(probabilities).all(axis=1))

@@ -3,10 +3,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.packages import FOR_TRAINING
-from ..framework import common
 from ..framework import parameters as p
 from ..framework.bundled import BundledModel
 from ..segment import criterion
+from ..shared import common
 from . import GROUP
 
 if TYPE_CHECKING:
@@ -45,6 +45,6 @@ class WetlandVegetation(BundledModel):
         ]
 
     def check(self, job: Job) -> None:
-        from ..framework.patches import check_patches
+        from ..shared.patches import check_patches
 
         check_patches(job, job.image("INPUT"))

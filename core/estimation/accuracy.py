@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import SwardMapError, listed
-from ..learning.scores import classification_scores
+from ..learning.scores.classes import classification_scores
 from ..values import Categories
 
 

@@ -10,8 +10,8 @@ from scipy.special import stdtrit
 
 from ..errors import SwardMapError
 from ..learning.estimator import VALUE_OUTPUTS, Estimator
-from ..learning.intervals import COVERAGE, UNBOUNDED, Line
-from ..learning.regression_scores import line_statistics, regression_scores
+from ..learning.predictors.intervals import COVERAGE, UNBOUNDED, Line
+from ..learning.scores.values import line_statistics, regression_scores
 from ..values import Categories
 
 FEWEST_FRAMES = 4

@@ -13,6 +13,7 @@ from ..imagery.grid import apply_matrix
 from ..runner import Runner
 from ..zones.overlaps import overlaps
 from ..zones.polygons import Polygons
+from ..zones.trimming import dissolved
 
 # Of a cell's side. Neighbours that were turned or reprojected miss each other by a hair, which would part their zone.
 HAIR = 1e-4
@@ -51,13 +52,13 @@ def plan_spraying(
     local = local or cells
     hair = HAIR * np.sqrt(np.median(local.areas[local.areas > 0]))
     covered, infested = dissolving.map(
-        lambda rows: _dissolved(local.take(rows), hair), [np.arange(len(local)), np.flatnonzero(chosen)]
+        lambda rows: _closed(local.take(rows), hair), [np.arange(len(local)), np.flatnonzero(chosen)]
     )
     if local.areas.sum() > (1 + MOST_OVERLAP) * covered.GetArea():
         raise SwardMapError(
             "The cells lie on top of each other, as those of several flights do. Filter or select one flight's."
         )
-    field = _dissolved(limit, hair) if limit else covered
+    field = _closed(limit, hair) if limit else covered
     if not field.Intersects(covered):
         raise SwardMapError(
             "The field's outline and the cells do not overlap. Check that each layer has the right CRS."
@@ -80,13 +81,8 @@ def plan_spraying(
     )
 
 
-def _dissolved(polygons: Polygons, hair: float) -> ogr.Geometry:
-    parts = ogr.Geometry(ogr.wkbMultiPolygon)
-    for wkb in polygons.single_parts().to_wkb():
-        parts.AddGeometry(ogr.CreateGeometryFromWkb(wkb))
-    if parts.IsEmpty():
-        return parts
-    return parts.UnionCascaded().Buffer(hair, 8).Buffer(-hair, 8).SimplifyPreserveTopology(hair)
+def _closed(polygons: Polygons, hair: float) -> ogr.Geometry:
+    return dissolved(polygons).Buffer(hair, 8).Buffer(-hair, 8).SimplifyPreserveTopology(hair)
 
 
 def _parts(shape: ogr.Geometry, hair: float) -> Polygons:

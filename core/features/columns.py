@@ -8,14 +8,8 @@ from functools import cache
 
 from ..catalogue import index_catalogue
 from ..short_names import ENDS, TEXTURE_ENDS, short_name
+from .catalogue import SHAPES, STATISTICS
 
-STATISTICS = ("mean", "std", "variance", "min", "max", "range", "sum", "median", "count")
-
-SHAPE_COLUMNS = (
-    *("area", "perimeter", "perimeter_per_area", "perimeter_per_root_area", "equivalent_diameter"),
-    *("sphericity", "shape_index", "diameter", "diameter_direction", "diameter_per_area"),
-    "diameter_per_root_area",
-)
 WIDTH_COLUMNS = (
     *("gyration_diameter", "feret_max", "feret_max_direction", "feret_min", "feret_min_direction"),
     *("feret_mean", "feret_max_across", "feret_min_across", "feret_volume"),
@@ -30,9 +24,9 @@ OBJECT_TEXTURES = ("mean", "std", *WINDOW_TEXTURES[2:])
 REPLACED_PREFIX = "input_"
 
 _SHAPES = {
-    name: column for column in SHAPE_COLUMNS + WIDTH_COLUMNS + OBJECT_COLUMNS for name in (column, short_name(column))
+    name: column for column in (*SHAPES, *WIDTH_COLUMNS, *OBJECT_COLUMNS) for name in (column, short_name(column))
 }
-_ENDINGS = (*ENDS, *ENDS.values())
+_ENDINGS = (*ENDS, *ENDS.values(), *(f"_{name}" for name in STATISTICS))
 _HEIGHTS = ("height", "chm", "dsm", "ndsm", "dtm", "dem", "elevation")
 _NEVER_A_FEATURE = re.compile(
     rf"(^|.*[\W_])(id|fid|objectid|cat|dn)(_\d+)?|id[\W_].*|(plot|segment|object|sample)id|({REPLACED_PREFIX}|in_|prob_|held_).*"

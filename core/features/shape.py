@@ -12,7 +12,8 @@ from ..table import Table
 from ..zones.outlines import Outlines, trace
 from ..zones.polygons import Polygons
 from ..zones.summary import Records
-from .columns import SHAPE_COLUMNS, WIDTH_COLUMNS
+from .catalogue import SHAPES, Outline
+from .columns import WIDTH_COLUMNS
 
 # SAGA's 18 directions: 20 uneven samples, each pair at right angles and the turned one first.
 AZIMUTHS = np.array([step * 180 / 19 + turn for step in range(10) for turn in (90, 0)])
@@ -25,16 +26,15 @@ def shape_table(metres: Polygons, with_widths: bool = False) -> Table:
     perimeter, diameter, east, north = _lengths(metres.points, metres.first_point, metres.first_ring, metres.bounds)
     area = metres.areas
     missing = np.where(area > 0, 0, np.nan)
-    area = area + missing
-    root, direction = np.sqrt(area), np.degrees(np.arctan2(east, north)) % 360
-    circle = 2 * np.sqrt(np.pi) * root
-    columns = [
-        *(area, perimeter, perimeter / area, perimeter / root, circle / np.pi),
-        *(circle / (perimeter + missing), perimeter / circle, diameter),
-        *(np.where(direction > 180, direction - 180, direction), diameter / area, diameter / root),
-        *(_width_columns(metres) if with_widths else ()),
-    ]
-    return Table({name: column + missing for name, column in zip(SHAPE_COLUMNS + WIDTH_COLUMNS, columns)})
+    direction = np.degrees(np.arctan2(east, north)) % 360
+    outline = Outline(
+        *(column + missing for column in (area, perimeter, diameter, direction - 180 * (direction > 180)))
+    )
+    widths = zip(WIDTH_COLUMNS, _width_columns(metres) if with_widths else ())
+    return Table(
+        {name: measure(outline) for name, measure in SHAPES.items()}
+        | {name: column + missing for name, column in widths}
+    )
 
 
 def _width_columns(metres: Polygons) -> list[np.ndarray]:

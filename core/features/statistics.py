@@ -16,6 +16,7 @@ from ..tiles import TILE_SIZE
 from ..zones.rasterising import PolygonZones
 from ..zones.runs import Runs
 from ..zones.summary import Records, measure_zones
+from .catalogue import MOMENTS, Sums
 from .colour import spectral_positions
 from .medians import zonal_medians
 
@@ -67,17 +68,9 @@ class Moments:
         count, mean, squares, least, most = _pool(records.starts, records.values)
         missing = np.where(count > 0, 0, np.nan)
         variance = squares / np.where(count > 1, count - 1, np.nan)
-        with np.errstate(invalid="ignore"):
-            values = {
-                "mean": mean + missing,
-                "std": np.sqrt(variance),
-                "variance": variance,
-                "min": least + missing,
-                "max": most + missing,
-                "range": most - least + missing,
-                "sum": mean * count + missing,
-                "count": count.astype(np.int64),
-            }
+        with np.errstate(invalid="ignore", divide="ignore"):
+            sums = Sums(count.astype(np.int64), mean + missing, variance, least + missing, most + missing)
+            values = {statistic: MOMENTS[statistic](sums) for statistic in self.statistics}
         columns = (values[statistic][band] for band in range(len(count)) for statistic in self.statistics)
         return Table(dict(zip(statistic_columns(self.image, self.statistics), columns)))
 

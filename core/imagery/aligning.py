@@ -79,7 +79,9 @@ class _Resampled:
                 moved = part._replace(x=window.x + part.x, y=window.y + part.y)
                 values[(..., *moved.slices(window))] = self.read(moved)
         elif needed.pixels:
-            needed = needed.grown(3).within(self.image.grid.extent)
+            # GDAL drops a pixel that reaches far past its source, so for averaging the source is padded with nodata.
+            reach = int(self.grid.pixel_size / self.image.grid.pixel_size) + 1 if self.method == "average" else 0
+            needed = needed.grown(3 + reach).within(self.image.grid.extent.grown(reach))
             self._warp(self.image.read(needed), self.image.grid.cut(needed), values, target)
         return values
 

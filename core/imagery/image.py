@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from ..errors import SwardMapError, listed
+from ..spread import spread_order
 from ..table import unique_names
 from ..task_context import checkpoint
 from ..tiles import Lattice, Window
@@ -101,10 +102,9 @@ class Image:
         """Valid pixels from all over the image, as (band, pixel). Always the same ones."""
         cells = Lattice(self.grid.width, self.grid.height, 128, 128)
         found, count = [np.empty((len(self.bands), 0), np.float32)], 0
-        # A fixed permutation that does not change with numpy's generators: multiples of the golden ratio.
-        for cell in np.argsort(np.arange(1, len(cells) + 1) * 0.6180339887498949 % 1, kind="stable"):
+        for cell in spread_order(len(cells)):
             checkpoint()
-            values = self.read(cells[int(cell)]).reshape(len(self.bands), -1)
+            values = self.read(cells[cell]).reshape(len(self.bands), -1)
             found.append(values[:, valid_pixels(values)][:, :: 7 if len(cells) > 6 else 1])
             count += found[-1].shape[1]
             if count >= size:

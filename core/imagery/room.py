@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..runner import Runner
+from ..spread import spread_order
 from ..tiles import TILE_SIZE
 from .image import Image
 
@@ -19,8 +20,7 @@ SEGMENTING, LABELS, CLASSES, SHARES = 3.4, 0.8, 0.3, 1.2
 
 def _probes(image: Image) -> Iterator[np.ndarray]:
     tiles = image.tiles()
-    order = np.argsort(np.arange(1, len(tiles) + 1) * 0.6180339887498949 % 1)[:PROBED_TILES]
-    return (image.read(image.grid.lattice[tiles[place]]) for place in order.tolist())
+    return (image.read(image.grid.lattice[tiles[place]]) for place in spread_order(len(tiles))[:PROBED_TILES])
 
 
 def promise_room(image: Image, needs: Sequence[tuple[Path, float]], runner: Runner) -> None:

@@ -8,7 +8,7 @@ from itertools import accumulate, product
 from typing import Any
 
 from ..runner import Runner
-from .methods import make_learner
+from .classifiers import make_learner
 from .samples import Labelled
 from .training import Training, validate_classifier
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..runner import Runner, task_runner
-from .composites import Subset
+from .classifiers import make_learner
 from .estimator import Estimator
 from .importance import importance_of
-from .methods import make_learner
+from .predictors.composites import Subset
 from .samples import Fitted, Labelled, Learner, Samples
 from .training import Training, train_classifier
 from .validation import inner_folds

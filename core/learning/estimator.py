@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..runner import Runner
-from .predictor import Predictor
+from .predictors.base import Predictor
 from .samples import Fitted, Learner, Samples
 
 ROWS_PER_TASK = 8192

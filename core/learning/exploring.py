@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from .affine import Scaling
+from ..spread import even_draw
 from .estimator import fill_gaps, medians_of
 from .importance import separation
-from .samples import Labelled, even_draw
+from .predictors.affine import Scaling
+from .samples import Labelled
 
 MOST_POINTS = 3000
 MOST_COMPONENTS = 10

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import SwardMapError
+from ..spread import even_draw
 from ..values import Categories
 
 BLOCKS_PER_FOLD = 3
@@ -80,7 +81,7 @@ def deal_folds(units: np.ndarray, strata: np.ndarray, folds: int) -> np.ndarray:
     np.add.at(shares, (units, strata), 1)
     shares /= np.maximum(shares.sum(axis=0), 1)
     # A fixed shuffle, so that units of equal weight are not dealt in the table's order.
-    shuffle = np.arange(len(shares)) * 0.6180339887498949 % 1
+    shuffle = even_draw(len(shares))
     held, fold_of = np.zeros((folds, shares.shape[1])), np.zeros(len(shares), np.int64)
     for unit in np.lexsort((shuffle, -shares.max(axis=1))):
         fold_of[unit] = np.lexsort((held.sum(axis=1), (held @ shares[unit]).round(12)))[0]

@@ -11,7 +11,7 @@ import torch
 from ..runner import Runner
 from .chip_file import ChipFile
 from .folds import deal_folds
-from .googlenet import GoogLeNet, batches, device, new_network, settled_torch, standardised, tensors_of
+from .predictors.googlenet import GoogLeNet, batches, device, new_network, settled_torch, standardised, tensors_of
 
 BATCH = 64
 LEARNING_RATE, WEIGHT_DECAY = 1e-3, 0.05

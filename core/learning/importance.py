@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..runner import Runner
-from .affine import Scaling
-from .samples import Fitted, Learner, Samples, as_shares, even_draw
+from ..spread import even_draw
+from .predictors.affine import Scaling
+from .samples import Fitted, Learner, Samples, as_shares
 from .validation import inner_folds
 
 MOST_ROWS = 400

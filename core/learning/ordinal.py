@@ -12,9 +12,9 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax
 
-from .affine import Affine, Scaled
-from .composites import NEVER, Softmax
-from .curves import Logarithm
+from .predictors.affine import Affine, Scaled
+from .predictors.composites import NEVER, Softmax
+from .predictors.curves import Logarithm
 
 # Added to a mean before its logarithm, because nobody who scores a cell tells smaller covers from none.
 TRACE = 0.005

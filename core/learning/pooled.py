@@ -14,9 +14,9 @@ from scipy.optimize import minimize
 
 from ..kernels import summing_kernel
 from ..task_context import checkpoint
-from .affine import Scaling
-from .composites import Softmax
-from .predictor import Predictor
+from .predictors.affine import Scaling
+from .predictors.base import Predictor
+from .predictors.composites import Softmax
 
 # On the squared change of the score under other conditions, times the penalty. It does what training on them would.
 STEADINESS = 3

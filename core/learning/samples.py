@@ -11,10 +11,11 @@ import numpy as np
 
 from ..errors import SwardMapError
 from ..runner import Runner
-from .affine import Affine
+from ..spread import even_draw
 from .folds import Units
-from .methods import Tuning
-from .predictor import Predictor
+from .predictors.affine import Affine
+from .predictors.base import Predictor
+from .tuning import Tuning
 
 # More samples of a class take time and teach little.
 MOST_OF_A_CLASS = 10_000
@@ -68,11 +69,6 @@ class Samples:
             fewer.weights * np.sqrt(totals[fewer.targets]) / np.bincount(fewer.targets, fewer.weights)[fewer.targets]
         )
         return replace(fewer, weights=weights / weights.mean())
-
-
-def even_draw(count: int) -> np.ndarray:
-    """Numbers from 0 to 1 that are spread evenly over any stretch of rows, and are always the same."""
-    return np.arange(count) * 0.6180339887498949 % 1
 
 
 @dataclass(frozen=True)

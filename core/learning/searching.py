@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 
@@ -22,18 +22,23 @@ class GridSearch:
         grid, folds = self.learner.grid, inner_folds(samples)
         if folds is None:
             return self.learner.fit(samples, runner)
-        candidates = candidates_of(self.learner)
-        *trials, fitting = runner.split(*[2] * len(candidates), 1)
-        scores = np.array(
-            [
-                merit(samples, out_of_fold(replace(self.learner, **candidate), samples, folds, step))
-                for candidate, step in zip(candidates, trials)
-            ]
-        )
-        best = candidates[int(scores.argmax())]
+        trying, fitting = runner.split(2 * len(candidates_of(self.learner)), 1)
+        best, scores = best_candidate(self.learner, samples, folds, merit, trying)
         search = {"grid": grid, "scores": scores.reshape([len(values) for values in grid.values()]), "best": best}
         choice = ", ".join(f"{name} = {value}" for name, value in best.items())
         return replace(self.learner, **best).fit(samples, fitting)._replace(choice=choice, details={"search": search})
+
+
+def best_candidate(
+    learner: Any, samples: Samples, folds: np.ndarray, score: Callable[[Samples, np.ndarray], float], runner: Runner
+) -> tuple[dict[str, Any], np.ndarray]:
+    """The first of the best settings in the learner's grid, and every setting's score out of fold."""
+    candidates = candidates_of(learner)
+    steps = zip(candidates, runner.split(*[1] * len(candidates)))
+    scores = np.array(
+        [score(samples, out_of_fold(replace(learner, **values), samples, folds, step)) for values, step in steps]
+    )
+    return candidates[int(np.nan_to_num(scores, nan=-np.inf).argmax())], scores
 
 
 def candidates_of(learner: Any) -> list[dict[str, Any]]:

@@ -10,14 +10,15 @@ import numpy as np
 
 from ..errors import listed
 from ..runner import Runner
-from .bootstrap import bootstrap_interval
+from .classifiers import CLASSIFIERS, make_learner
 from .estimator import Estimator, fill_gaps, fit_estimator
 from .folds import Units, deal_folds, describe_folds
 from .importance import importance_of
-from .methods import CLASSIFIERS, Tuning, make_learner
 from .samples import Labelled, Learner, Samples
-from .scores import classification_scores, confusion_matrix
+from .scores.bootstrap import bootstrap_interval
+from .scores.classes import classification_scores, confusion_matrix
 from .searching import GridSearch
+from .tuning import Tuning
 from .validation import out_of_fold
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 from typing import Any
 
-from ..learning.predictor import InconsistentError
+from ..learning.predictors.base import InconsistentError
 
 
 def checked(

@@ -10,8 +10,8 @@ import numpy as np
 from ..errors import SwardMapError, listed
 from ..features.columns import is_shape
 from ..learning.estimator import VALUE_OUTPUTS, Estimator
-from ..learning.googlenet import GoogLeNet
-from ..learning.predictor import require
+from ..learning.predictors.base import require
+from ..learning.predictors.googlenet import GoogLeNet
 from ..runner import Runner
 from ..table import Table
 from ..values import Categories, names_at
@@ -39,6 +39,9 @@ class Model:
     kinds: Kinds = field(default_factory=dict)
     # For a weed model: it tells clean chips from those with an artefact.
     artefacts: Estimator | None = None
+    # What validation found, to be said again whenever the model is applied.
+    verdict: str = ""
+    cautions: Sequence[str] = ()
 
     def check(self) -> None:
         """Raise InconsistentError unless the parts suit the task."""

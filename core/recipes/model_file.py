@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import SwardMapError
-from ..learning.predictor import InconsistentError
+from ..learning.predictors.base import InconsistentError
 from ..runner import MEGABYTE
 from .cells import CellRecipe
 from .checking import checked, checked_names
@@ -47,6 +47,7 @@ def save_model(path: Path, model: Model) -> None:
         },
         "not_vegetation": model.not_vegetation,
         "kinds": model.kinds,
+        **{"verdict": model.verdict, "cautions": [caution[:1000] for caution in model.cautions]},
         "recipe": model.recipe and model.recipe.to_json(),
         "estimator": describe_estimator(model.estimator, "estimator", arrays),
         "per_plot": model.per_plot and describe_estimator(model.per_plot, "per_plot", arrays),
@@ -113,6 +114,8 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Model:
             for name, values in checked(manifest["kinds"], dict).items()
         },
         None if manifest.get("artefacts") is None else read_estimator(manifest["artefacts"], "artefacts", read),
+        checked(manifest.get("verdict", ""), str),
+        checked_names(manifest.get("cautions", [])),
     )
     model.check()
     return model

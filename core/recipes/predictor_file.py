@@ -7,38 +7,15 @@ from typing import Any, Callable
 
 import numpy as np
 
-from ..learning.affine import Affine, Scaled
-from ..learning.bayes import Gaussians
-from ..learning.composites import Average, Gated, Softmax, Subset
-from ..learning.curves import Logarithm, Network
 from ..learning.estimator import Estimator
-from ..learning.googlenet import GoogLeNet
-from ..learning.intervals import Banded, Line
-from ..learning.kernel_machines import Duels, KernelSum, Neighbours
-from ..learning.predictor import InconsistentError, Predictor, expect
-from ..learning.trees import Trees
+from ..learning.predictors import affine, composites, curves, gaussians, googlenet, intervals, kernel_machines, trees
+from ..learning.predictors.base import InconsistentError, Predictor, expect
 from .checking import checked, checked_names
 
-PREDICTORS: dict[str, type[Predictor]] = {
-    kind.kind: kind
-    for kind in (
-        Affine,
-        Average,
-        Banded,
-        Gated,
-        Line,
-        Softmax,
-        Subset,
-        Trees,
-        Scaled,
-        Duels,
-        Gaussians,
-        KernelSum,
-        Neighbours,
-        Logarithm,
-        Network,
-        GoogLeNet,
-    )
+# A module that is named here has all its predictors saved and loaded.
+_MODULES = (affine, composites, curves, gaussians, googlenet, intervals, kernel_machines, trees)
+PREDICTORS: dict[str, Any] = {
+    kind.kind: kind for module in _MODULES for kind in Predictor.__subclasses__() if kind.__module__ == module.__name__
 }
 DEEPEST, MOST_PARTS = 10, 8
 
@@ -78,7 +55,7 @@ def _read(entry: Any, folder: str, read: Reader, depth: int) -> Predictor:
     if depth > DEEPEST:
         raise InconsistentError("its predictors are nested too deep")
     kind = PREDICTORS[checked(entry["kind"], str, among=PREDICTORS)]
-    if depth and kind is GoogLeNet:
+    if depth and kind is googlenet.GoogLeNet:
         raise InconsistentError("a network is part of another predictor")
     values: dict[str, Any] = {}
     for field in fields(kind):

@@ -26,6 +26,8 @@ class WeedRecipe:
     # For a network: the bands or indices of its chips, and their side in pixels.
     channels: tuple[str, ...]
     chip_pixels: int
+    # Whether training had a mask of artefacts.
+    masked: bool = False
     features: str = "weeds"
 
     def to_json(self) -> dict[str, Any]:
@@ -38,6 +40,7 @@ class WeedRecipe:
             checked(stored["cell_side"], float, 1e-9, 1e9),
             tuple(checked_names(stored["channels"], 0, MOST_CHANNELS)),
             checked(stored["chip_pixels"], int, SMALLEST_CHIP, LARGEST_CHIP),
+            checked(stored["masked"], bool),
         )
 
 

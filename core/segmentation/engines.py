@@ -7,6 +7,7 @@ import numpy as np
 from ..imagery.aligning import align
 from ..imagery.image import Image, valid_pixels
 from ..runner import Runner
+from ..spread import spread_order
 from ..zones.segments import Segments
 from . import meanshift, multiresolution
 from .meanshift import MeanShift
@@ -19,7 +20,7 @@ PROBED_TILES, PROBE_SIDE = 16, 256
 def expected_segments(image: Image, settings: MeanShift | Multiresolution, runner: Runner) -> float:
     """From a few tiles all over the image, so that a job that is far too large is known at once."""
     lattice, counts = image.grid.lattice, []
-    for tile in np.argsort(np.arange(1, len(lattice) + 1) * 0.6180339887498949 % 1)[:PROBED_TILES].tolist():
+    for tile in spread_order(len(lattice))[:PROBED_TILES]:
         window = lattice[tile]._replace(width=PROBE_SIDE, height=PROBE_SIDE)
         probe = align(image, image.grid.cut(window))
         has_pixels = valid_pixels(image.read(window)).any()

@@ -13,7 +13,7 @@ from ..imagery.grid import Grid
 from ..tiles import Window
 from .site import CRS, NORTH, WEST
 
-NOTICE = "Simulated by SwardMap. No accuracy may be claimed from it."
+NOTICE = "Simulated by SwardMap. Nothing here was measured, and no accuracy may be claimed from it."
 FIELD_TYPES = {str: ogr.OFTString, int: ogr.OFTInteger, float: ogr.OFTReal}
 
 Feature = tuple[ogr.Geometry, Mapping[str, object]]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..runner import Runner
 from . import site
 from .fieldwork import draw_patches, harvest
 from .flight import MICASENSE, Flight, fly, footprint
-from .layers import point, polygon, write_layer
+from .layers import NOTICE, Feature, point, polygon, write_layer
 from .leaves import CLASSES, CLOVER
 from .sward import SEASON_HEIGHTS, grow_sward
 
@@ -22,7 +23,6 @@ CUTS = len(SEASON_HEIGHTS)
 NODATA = -10000
 SURFACE_PIXELS = 3
 CLASS_COLOURS = ((102, 166, 30), (117, 112, 179), (230, 171, 2), (231, 41, 138), (140, 109, 70))
-NOTICE = "Simulated by SwardMap. Nothing here was measured, and no accuracy may be claimed from it."
 FILES = {
     "rgb": ("mosaic.tif", "The colour mosaic, with 2 mm pixels."),
     "multispectral": ("multispectral.tif", "Reflectance in ten MicaSense bands, with 1 cm pixels."),
@@ -31,6 +31,8 @@ FILES = {
     "truth": ("truth.tif", "The true species on top in each pixel of the colour mosaic."),
     "ground_points": ("ground_points.gpkg", "Surveyed ground elevations, for a terrain model."),
     "patches": ("patches.gpkg", "Training patches. Like drawn ones, they are not quite pure."),
+    "corners": ("corners.gpkg", "The outer corners of the trial: 2 rows of 4 plots, with alleys of 0.2 m."),
+    "field_book": ("field_book.csv", "The plots in serpentine order from the north-west."),
     "plots": ("plots.gpkg", "Two mixtures in four replicates, scaled down to 1 x 1.9 m."),
     "subplots": ("subplots.gpkg", "Harvested frames. true_clover_cover is a share of the whole frame, 0-1."),
     "harvest": ("harvest.csv", "Grams of dry matter in each frame."),
@@ -99,8 +101,13 @@ def _write_fieldwork(paths: dict[str, Path], flight: Flight, plots: list[site.Pl
             subplots.append((polygon(frame.corners), {**ids, "true_clover_cover": cover}))
             grams = {f"{species}_g": weight for species, weight in harvest(flight, frame, random).items()}
             sheet.append({"subplot": name, "cut": cut, **grams})
-    layers = {
+    corners = [plots[place].box.corners[corner] for corner, place in enumerate((0, 1, -1, -2))]
+    layers: dict[str, Sequence[Feature]] = {
         "subplots": subplots,
+        "corners": [
+            (point(x, y, round(float(site.terrain(x, y)), 3)), {"corner": place})
+            for place, (x, y) in enumerate(corners, 1)
+        ],
         "ground_points": [(point(x, y, z), {"z": z}) for x, y, z in site.ground_points(seed).tolist()],
         "plots": [
             (polygon(box.corners), {"plot": name, "replicate": replicate, "mixture": mixture})
@@ -113,7 +120,12 @@ def _write_fieldwork(paths: dict[str, Path], flight: Flight, plots: list[site.Pl
     }
     for key, features in layers.items():
         write_layer(paths[key], features, NOTICE)
-    with paths["harvest"].open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(sheet[0]))
-        writer.writeheader()
-        writer.writerows(sheet)
+    book = [
+        {"plot": number, "name": plot.name, "replicate": plot.replicate, "mixture": plot.mixture}
+        for number, plot in enumerate([*plots[::2], *plots[::-2]], 1)
+    ]
+    for key, rows in {"harvest": sheet, "field_book": book}.items():
+        with paths[key].open("w", newline="", encoding="utf-8") as file:
+            writer = csv.DictWriter(file, list(rows[0]))
+            writer.writeheader()
+            writer.writerows(rows)

@@ -13,10 +13,10 @@ from ..features.colour import greenness_of
 from ..features.statistics import Moments
 from ..learning.estimator import Estimator, medians_of
 from ..learning.pooled import Bags
-from ..learning.predictor import Predictor
-from ..learning.samples import even_draw
+from ..learning.predictors.base import Predictor
 from ..recipes.scene import Scene
 from ..runner import Runner
+from ..spread import even_draw
 from ..zones.chosen import ChosenZones
 from ..zones.pixel_overlaps import pixel_overlaps
 from ..zones.polygons import Polygons

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import SwardMapError
 from ..features.colour import spectral_image, typical_brightness
-from ..learning.regression import train_regressor
+from ..learning.regressors.training import train_regressor
 from ..learning.samples import Labelled, Samples
 from ..learning.training import Training
 from ..recipes.cells import CellRecipe, Pasture

@@ -38,12 +38,7 @@ class BiomassMap:
     squares: Image
 
     def write(self, path: Path, runner: Runner) -> None:
-        recipe, grid = self.pasture.recipe, self.squares.grid
-        # GDAL drops a cell that reaches far past its source.
-        padded = align(
-            self.squares, grid.cut(grid.extent.grown(int(recipe.cell_size / recipe.quadrat_side) + 1)), "nearest"
-        )
-        cells = align(padded, coarse_grid(self.pasture.spectral.grid, recipe.cell_size), "average")
+        cells = align(self.squares, coarse_grid(self.pasture.spectral.grid, self.pasture.recipe.cell_size), "average")
         write_image(path, cells.derive(cells.bands, _with_flag), runner)
 
     def paddock_table(self, paddocks: Polygons, runner: Runner) -> Table:

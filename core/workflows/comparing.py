@@ -13,7 +13,7 @@ from ..classes import looks_bare
 from ..errors import SwardMapError
 from ..estimation.calibration import leave_one_out
 from ..imagery.pictures import as_png, in_colour, with_outlines
-from ..learning.regression_scores import regression_scores
+from ..learning.scores.values import regression_scores
 from ..recipes.model import Model
 from ..recipes.recipe import Segmenting
 from ..recipes.scene import Scene

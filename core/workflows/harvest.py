@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from ..errors import SwardMapError
-from ..learning.affine import Affine
 from ..learning.estimator import VALUE_OUTPUTS, Estimator
 from ..learning.folds import Units, choose_units, deal_folds
-from ..learning.intervals import Banded
 from ..learning.pooled import Shares, fit_pooled
-from ..learning.regression_scores import describe_validation
+from ..learning.predictors.affine import Affine
+from ..learning.predictors.intervals import Banded
 from ..learning.samples import as_shares
+from ..learning.scores.values import describe_validation
 from ..learning.training import ranked
 from ..recipes.model import Model
 from ..recipes.scene import Scene

@@ -17,6 +17,7 @@ from ..imagery.pictures import as_png, in_colour, with_outlines
 from ..runner import Runner
 from ..segmentation.meanshift import nothing_to_segment
 from ..segmentation.multiresolution import Multiresolution, segment
+from ..spread import spread_order
 from ..task_context import checkpoint
 from ..tiles import TILE_SIZE, Lattice, Window
 from ..zones.segments import Segments
@@ -94,8 +95,7 @@ def _blocks(image: Image) -> list[Image]:
         return [image]
     lattice = Lattice(image.grid.width, image.grid.height, *[BLOCK_TILES * TILE_SIZE] * 2)
     places = sorted({lattice.touching(image.grid.lattice[tile])[0] for tile in image.tiles()})
-    spread = np.argsort(np.arange(1, len(places) + 1) * 0.6180339887498949 % 1).tolist()
-    windows = (lattice[places[place]] for place in spread)
+    windows = (lattice[places[place]] for place in spread_order(len(places)))
     found = list(islice((window for window in windows if _valid(image, window).any()), MOST_BLOCKS))
     if not found:
         raise nothing_to_segment(image)

@@ -12,14 +12,15 @@ from ..classes import require_two_classes
 from ..errors import listed
 from ..features.colour import greenness_of
 from ..features.columns import likely_features
-from ..learning.ensembles import GroundFirst
+from ..learning.classifiers import make_learner
+from ..learning.classifiers.ensembles import GroundFirst
 from ..learning.folds import Units, choose_units
-from ..learning.methods import make_learner
-from ..learning.samples import Labelled, Learner, Samples, even_draw
+from ..learning.samples import Labelled, Learner, Samples
 from ..learning.training import Training, train_classifier
 from ..recipes.model import Model
 from ..recipes.scene import Scene
 from ..runner import Runner
+from ..spread import even_draw
 from ..table import Table
 from ..values import Categories
 from ..zones.chosen import ChosenZones

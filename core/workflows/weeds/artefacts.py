@@ -12,9 +12,9 @@ import numpy as np
 from ...errors import SwardMapError
 from ...learning.estimator import Estimator
 from ...learning.folds import choose_units
-from ...learning.methods import Tuning
 from ...learning.samples import Labelled, Samples
 from ...learning.training import Training, train_classifier
+from ...learning.tuning import Tuning
 from ...recipes.model import was_measured
 from ...recipes.scene import Scene
 from ...runner import Runner

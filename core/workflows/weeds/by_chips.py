@@ -13,8 +13,8 @@ from ...errors import SwardMapError
 from ...imagery.image import Image
 from ...learning.chip_file import ChipFile
 from ...learning.estimator import Estimator
-from ...learning.googlenet import GoogLeNet
 from ...learning.ordinal import Link, median_of_chips
+from ...learning.predictors.googlenet import GoogLeNet
 from ...recipes.weeds import WeedRecipe, channel_image
 from ...runner import Runner
 from ...tiles import TILE_SIZE, Window

@@ -15,7 +15,7 @@ from scipy.sparse import csc_matrix
 from ...learning.estimator import Estimator, fill_gaps
 from ...learning.ordinal import Ranks
 from ...learning.pooled import fit_pooled
-from ...learning.predictor import Predictor
+from ...learning.predictors.base import Predictor
 from ...learning.samples import as_shares
 from ...learning.training import ranked
 from ...runner import Runner

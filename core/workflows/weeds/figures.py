@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...errors import listed
-from ...learning.ordinal_scores import delong, multiclass_auc, ordinal_scores, roc_curve
+from ...learning.scores.ranks import delong, multiclass_auc, ordinal_scores, roc_curve
 from ...values import Categories
 from .training import Trial
 
 # Below the first a model is little better than chance, which scores 0.5. Below the second it is weak.
 USELESS, WEAK = 0.6, 0.7
+FEWEST_OF_A_SCORE = 3
 CLEAN_BRACKETS = ("under 20 %", "20–40 %", "40–60 %", "60–80 %", "over 80 %")
 SUMMARY = ("cells", "auc", "kappa", "weighted_kappa", "misclassification")
 
@@ -62,13 +63,23 @@ def weed_figures(trial: Trial, at_random: bool, grouping: Categories | None, ear
             taught: {kind: _summary(trial, found[kind], tested) for kind in ("clean", "artefact")}
             for taught, found in trial.crossed.items()
         }
-    return figures | {"notes": _cautions(figures)}
+    return figures | {"notes": [*_cautions(figures), *_about_folds(trial)]}
+
+
+def verdict(figures: dict[str, Any]) -> str:
+    fields = "a mean AUC of {mean_field_auc:.2f} ({lowest_field_auc:.2f} to {highest_field_auc:.2f})"
+    auc = fields if np.isfinite(figures["mean_field_auc"]) else "an AUC of {auc:.2f}"
+    return f"While held out in training, this model had {auc} and a weighted kappa of {{weighted_kappa:.2f}}.".format(
+        **figures
+    )
 
 
 def _fields(trial: Trial, tested: np.ndarray, at_random: bool) -> dict[str, np.ndarray]:
     """Which cells each has. One field's blocks are too small to be scored alone, so their folds stand in."""
+    if at_random:
+        return {}
     if trial.units.kind == "blocks":
-        return {} if at_random else {f"fold {fold}": rows for fold, rows in enumerate(trial.course.held_out(False), 1)}
+        return {f"fold {fold}": rows for fold, rows in enumerate(trial.course.held_out(False), 1)}
     return {
         trial.units.names[field]: tested & (trial.course.fields == field)
         for field in np.unique(trial.course.fields[tested])
@@ -124,6 +135,28 @@ def _against_earlier(trial: Trial, tested: np.ndarray, earlier: Earlier) -> dict
         "auc": multiclass_auc(earlier.ranks[theirs], probabilities),
         "delong": _tests(names, ranks[ours], trial.held_out[ours], probabilities, None if paired else earlier.ranks),
     }
+
+
+def _about_folds(trial: Trial) -> list[str]:
+    course, notes = trial.course, []
+    ranks, names = course.scores.ranks, course.scores.names
+    counts, *in_folds = (
+        np.bincount(ranks[(course.fields >= 0) & ~unseen], minlength=len(names))
+        for unseen in course.held_out(True)[::-1]
+    )
+    if rare := [
+        name
+        for name, count, least in zip(names, counts, np.min(in_folds, axis=0))
+        if count and least < FEWEST_OF_A_SCORE
+    ]:
+        notes.append(
+            f"Some fold had hardly any cell with the score {listed(rare)} to learn from. Every score counts alike in "
+            "the "
+            "AUC, so that lowers it. Score more such cells in other places, or join the score to its neighbour."
+        )
+    if trial.units_share_ground:
+        notes.append("Some of the groups are the same ground, so these figures are too high for a new field.")
+    return notes
 
 
 def _cautions(figures: dict[str, Any]) -> list[str]:

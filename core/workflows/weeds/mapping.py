@@ -10,8 +10,8 @@ import numpy as np
 from ...features.statistics import Moments
 from ...imagery.classmap import class_map_layout
 from ...imagery.grid import Grid
-from ...learning.googlenet import GoogLeNet
-from ...ordinal import Scores, score_colours
+from ...learning.predictors.googlenet import GoogLeNet
+from ...ordinal import Scores, as_numbers, score_colours
 from ...recipes.model import Model
 from ...recipes.scene import Scene
 from ...recipes.weeds import WeedRecipe
@@ -80,6 +80,10 @@ def score_cells(
     unknown = np.isnan(inputs).any(axis=1)
     probabilities = np.where(unknown[:, None], np.nan, per_plot.predict(inputs))
     table = score_columns(probabilities, per_plot.outputs, "prediction", "prob_") | {"mapped": shares["mapped"]}
+    values = as_numbers(per_plot.outputs)
+    if values is None or (np.diff(values) < 0).any():
+        # The order of the columns may not last, and “Spray zones” must know that of the scores.
+        table = table | {"scale": np.full(len(cells), "; ".join(per_plot.outputs), object)}
     return table | (shares if screen else {}) | {"outside_training": np.ma.masked_where(unknown, outside)}
 
 

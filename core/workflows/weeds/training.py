@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from ...errors import SwardMapError
 from ...features.statistics import Moments
+from ...learning.classifiers import make_learner
 from ...learning.estimator import Estimator, fit_estimator
 from ...learning.folds import Units, choose_units, deal_folds
-from ...learning.methods import Tuning, make_learner
 from ...learning.samples import Samples
+from ...learning.tuning import Tuning
 from ...ordinal import MOST_SCORES, Scores
 from ...recipes.model import Model
 from ...recipes.scene import Choices, Scene
@@ -49,6 +51,9 @@ class Plan(NamedTuple):
     cross_test: bool
     epochs: int
     seed: int
+    # Groups that the user names are held out as they are, even where they share ground.
+    groups_are_given: bool
+    masked: bool
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,7 @@ class Trial:
 
     course: Course
     units: Units
+    units_share_ground: bool
     held_out: np.ndarray
     baseline: np.ndarray
     clean_share: np.ndarray
@@ -91,7 +97,7 @@ def weed_recipe(
         channels = tuple(plan.channels or [usual_channel(scenes[0].spectral)])
         channel_image(scenes[0].spectral, channels)
         runner.info(f"The chips are {chip_pixels} × {chip_pixels} pixels of {', '.join(channels)}.")
-    return WeedRecipe(recipe, round(side, 6), channels, chip_pixels), scenes
+    return WeedRecipe(recipe, round(side, 6), channels, chip_pixels, plan.masked), scenes
 
 
 def _require_lesson(ranks: np.ndarray, column: str, which: str = "on the mosaics") -> None:
@@ -131,7 +137,7 @@ def train_weeds(
     _require_lesson(scores.ranks[usable], observed.target, "with enough clean, valid pixels")
     if lost := int(observed.on_flight.sum()) - len(usable):
         runner.warn(f"{lost} scored cells have hardly any clean, valid pixel, and are not trained on.")
-    course, units = _course(observed, scores, np.sort(usable), plan, runner)
+    course, units, share_ground = _course(observed, scores, np.sort(usable), plan, runner)
     method: Method[Any] = ByChips(recipe, plan.epochs, plan.seed) if recipe.channels else BySegments()
     baseline, evidence = (
         _baseline(band_means, np.sort(usable), course, plan.seed, comparing),
@@ -158,7 +164,7 @@ def train_weeds(
     model = Model(
         "score", learnt.estimator, plan.method, recipe, (), observed.target, per_plot, artefacts=screen.classifier
     )
-    return model, Trial(course, units, held_out, baseline, clean_share, crossed), figures | learnt.figures
+    return model, Trial(course, units, share_ground, held_out, baseline, clean_share, crossed), figures | learnt.figures
 
 
 def _survey(
@@ -205,8 +211,10 @@ def _can_teach(grounds: Sequence[Ground], course: Course) -> bool:
     return all((~unseen[cells]).sum() >= FEWEST_CELLS // 2 for unseen in course.held_out(False))
 
 
-def _course(observed: Observed, scores: Scores, usable: np.ndarray, plan: Plan, runner: Runner) -> tuple[Course, Units]:
-    units, ranks = _fields(observed, usable, runner), scores.ranks[usable]
+def _course(
+    observed: Observed, scores: Scores, usable: np.ndarray, plan: Plan, runner: Runner
+) -> tuple[Course, Units, bool]:
+    (units, share_ground), ranks = _fields(observed, usable, plan.groups_are_given, runner), scores.ranks[usable]
     fields, folds = np.full((2, len(scores.ranks)), -1)
     fields[usable] = units.codes
     if plan.at_random:
@@ -215,22 +223,30 @@ def _course(observed: Observed, scores: Scores, usable: np.ndarray, plan: Plan, 
         folds[usable] = deal_folds(
             units.codes, ranks, min(plan.most_folds, BLOCK_FOLDS) if units.kind == "blocks" else plan.most_folds
         )
-    return Course(scores, fields, folds, plan.balanced), units
+    return Course(scores, fields, folds, plan.balanced), units, share_ground
 
 
-def _fields(observed: Observed, usable: np.ndarray, runner: Runner) -> Units:
-    units, cells = observed.units(usable, BLOCK_FOLDS), observed.polygons.take(usable)
-    if units.kind != "flights":
-        return units
-    # Two flights over the same cells are one field, and testing one on the other would flatter.
-    shared = overlaps(cells, cells, runner.split(0, 1)[0])
-    same = shared.area > 0.1 * cells.areas[shared.first]
-    pairs = (units.codes[shared.first[same]], units.codes[shared.second[same]])
-    count, fields = connected_components(coo_matrix((np.ones(same.sum()), pairs), [len(units.names)] * 2))
+def _fields(observed: Observed, usable: np.ndarray, as_given: bool, runner: Runner) -> tuple[Units, bool]:
+    """Also whether two of them share ground, so that testing one on the other flatters."""
+    groups, cells = observed.groups, observed.polygons.take(usable)
+    if groups is not None and (named := usable[groups.codes[usable] >= 0]).size:
+        # A cell without a field's name is of the nearest cell's.
+        nearest = named[KDTree(observed.polygons.middles[named]).query(cells.middles)[1]]
+        codes = groups.codes.copy()
+        codes[usable] = np.where(codes[usable] >= 0, codes[usable], codes[nearest])
+        observed = replace(observed, groups=replace(groups, codes=codes))
+    units, shared = observed.units(usable, BLOCK_FOLDS), overlaps(cells, cells, runner.split(0, 1)[0])
+    first, second = units.codes[shared.first], units.codes[shared.second]
+    same = (shared.area > 0.25 * cells.areas[shared.first]) & (first != second)
+    if as_given or units.kind == "blocks" or not same.any():
+        return units, bool(as_given and same.any())
+    count, fields = connected_components(
+        coo_matrix((np.ones(same.sum()), (first[same], second[same])), [len(units.names)] * 2)
+    )
     if len(np.unique(fields[units.codes])) == 1:
-        return choose_units(len(usable), BLOCK_FOLDS, None, None, cells.middles)
+        return choose_units(len(usable), BLOCK_FOLDS, None, None, cells.middles), False
     names = [" and ".join(np.array(units.names)[fields == field]) for field in range(count)]
-    return Units("flights", fields[units.codes], names)
+    return Units(units.kind, fields[units.codes], names), False
 
 
 def _baseline(means: np.ndarray, usable: np.ndarray, course: Course, seed: int, runner: Runner) -> np.ndarray:
