@@ -9,7 +9,7 @@ OTB_DIR = $(call absolute,$(OTB_PYTHON))
 OTB_ENV = $(if $(OTB_PYTHON),PYTHONPATH="$(OTB_DIR)" OTB_APPLICATION_PATH="$(OTB_DIR)/applications")
 PLUGIN_CODE = __init__.py plugin.py algorithms core
 
-.PHONY: help env demo test test-system lint format bench docs package install clean
+.PHONY: help env demo test test-system lint format bench docs screenshots package install clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -49,6 +49,9 @@ bench: env ## Run the benchmarks (ARGS= goes to benchmarks/run.py)
 
 docs: env ## Regenerate the reference pages
 	@$(RUN) python tools/generate_docs.py
+
+screenshots: env ## Do the tutorial in the desktop, and save its pictures (needs xvfb-run)
+	@$(RUN) python tools/screenshots.py
 
 package: ## Write dist/swardmap-VERSION.zip
 	@$(PYTHON) tools/package.py

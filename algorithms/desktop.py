@@ -1,4 +1,4 @@
-"""Opening a copy of a bundled model in the modeler, from the Plugins menu or the toolbox's context menu."""
+"""The Plugins menu, and opening a copy of a bundled model in the modeler."""
 
 from __future__ import annotations
 
@@ -10,6 +10,9 @@ from processing.gui.ProviderActions import ProviderContextMenuActions
 from qgis.core import QgsApplication
 
 from .framework.bundled import BundledModel, load_graph
+from .patch_layer import ask_for_patch_layer
+
+FIRST_STEPS = ("checkinstallation", "exampledata", "plotgrid", "mapspecies", "calibratedrymatter", "applymodel")
 
 
 class Menu:
@@ -17,9 +20,13 @@ class Menu:
         self._context_actions = [_EditCopy()]
         ProviderContextMenuActions.registerProviderContextMenuActions(self._context_actions)
         self._menu = iface.pluginMenu().addMenu(provider.icon(), provider.name())
+        self._menu.addAction("New Patch Layer…").triggered.connect(partial(ask_for_patch_layer, iface))
+        for algorithm in map(provider.algorithm, FIRST_STEPS):
+            self._menu.addAction(f"{algorithm.title}…").triggered.connect(partial(_open_dialog, algorithm.id()))
+        models = self._menu.addMenu("Edit a Copy of a Model")
         for algorithm in provider.algorithms():
             if isinstance(algorithm, BundledModel):
-                action = self._menu.addAction(f"Edit a Copy of “{algorithm.title}”…")
+                action = models.addAction(f"{algorithm.title}…")
                 action.triggered.connect(partial(edit_copy, algorithm.name()))
 
     def remove(self) -> None:
@@ -37,6 +44,12 @@ class _EditCopy(ContextAction):
 
     def execute(self) -> None:
         edit_copy(self.itemData.name())
+
+
+def _open_dialog(algorithm: str, *_: object) -> None:
+    from processing import execAlgorithmDialog
+
+    execAlgorithmDialog(algorithm)
 
 
 def edit_copy(name: str, *_: object) -> Any:

@@ -6,68 +6,24 @@ those of its own folder and of this file, whose content is part of the cache fol
 
 from __future__ import annotations
 
-import hashlib
-import os
-import sys
-import tempfile
-import threading
 import weakref
-from functools import cache
-from pathlib import Path
 from typing import Any, Callable, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
 
-from .folders import cache_folder
+from .kernel_cache import KernelCache, cache_problem
 from .task_context import current_listener
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_configuring = threading.Lock()
-
-
-def _cache_root() -> Path:
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder(), "kernels")
-
-
-@cache
-def cache_problem() -> str | None:
-    """Why compiled code cannot be kept."""
-    try:
-        _cache_root().mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=_cache_root()).close()
-    except OSError as error:
-        return (
-            f"Compiled code cannot be kept in {_cache_root()} ({error.strerror}), so it is compiled again each time "
-            "QGIS starts. Make that folder writable, or name another in NUMBA_CACHE_DIR."
-        )
-    return None
-
-
-@cache
-def _cache_for(source_folder: Path) -> str:
-    # The cache stores module names, so a plugin folder under another name needs a cache of its own.
-    identity = hashlib.sha256(f"{__name__} {numba.__version__} {sys.version}".encode())
-    for path in [Path(__file__), *sorted(source_folder.glob("*.py"))]:
-        source = path.read_bytes()
-        if b"@kernel" in source or b"numba" in source:
-            identity.update(source)
-    return str(_cache_root() / f"{source_folder.name}-{identity.hexdigest()[:12]}")
-
 
 def _compiled(function: Function, **options: Any) -> Function:
-    folder = _cache_for(Path(function.__code__.co_filename).parent)
-    # Left to itself, numba would fall back on the plugin's folder, and find stale code there after an update.
-    keep = cache_problem() is None
-    # numba has one cache setting for the whole process, and reads it when a function is decorated.
-    with _configuring:
-        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
-        try:
-            return cast(Function, numba.njit(nogil=True, cache=keep, error_model="numpy", **options)(function))
-        finally:
-            numba.config.CACHE_DIR = theirs
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    if cache_problem() is None:
+        compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:

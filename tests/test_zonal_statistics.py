@@ -59,8 +59,8 @@ def test_all_statistics_agree_with_numpy_across_tiles(tmp_path):
             v.max(),
             np.ptp(v),
             v.sum(),
-            np.median(v),
             len(v),
+            np.median(v),
         ]
         assert row == pytest.approx(expected, rel=1e-10)
 

@@ -17,10 +17,10 @@ from qgis.PyQt.QtCore import Qt
 
 from ...core.errors import CancelledError, SwardMapError
 from ...core.folders import RESOURCES
-from ...core.runner import Runner
 from .base import Algorithm
 
 if TYPE_CHECKING:
+    from ...core.runner import Runner
     from .job import Job
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingContext, QgsVectorLayer
+from qgis.core import QgsProcessingContext, QgsProcessingUtils, QgsVectorLayer
 
 from ...core.errors import SwardMapError
 from ...core.runner import Runner
@@ -36,6 +36,8 @@ class Outputs:
         self.destinations: dict[str, Destination] = {}
         self.results: dict[str, Any] = {}
         self.staging = Staging()
+        # Added to the names of the layers that a dialog loads, so that those of several flights can be told apart.
+        self.subtitle = ""
         self._sinks: dict[str, Sink] = {}
         self._held_back: dict[str, Path] = {}
         self._styles: dict[str, Style] = {}
@@ -119,6 +121,8 @@ class Outputs:
 
         if self.wants("OUTPUT_MODEL"):
             save_model(self.file("OUTPUT_MODEL"), model)
+            if (path := self.results["OUTPUT_MODEL"]).startswith(QgsProcessingUtils.tempFolder()):
+                self._runner.info(f"The model is in a temporary file, which goes when QGIS closes: {path}")
 
     def column(self, name: str, column: str) -> str:
         """What a column is called in an output, for its style."""
@@ -171,6 +175,9 @@ class Outputs:
         self.staging.commit()
         for name, style in self._styles.items():
             style_on_loading(self._context, self.results[name], style)
+            if self.subtitle and self._context.willLoadLayerOnCompletion(self.results[name]):
+                details = self._context.layerToLoadOnCompletionDetails(self.results[name])
+                details.name = f"{details.name}, {self.subtitle}"
         return self.results
 
     def _copy_to_database(self, name: str, path: Path) -> None:

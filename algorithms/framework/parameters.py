@@ -91,6 +91,8 @@ def number(
     """Optional when it has no default."""
     kind = q.QgsProcessingParameterNumber.Type.Double
     parameter = q.QgsProcessingParameterNumber(name, title, kind, default, default is None, least, most)
+    if least == 0 or least >= 0.001:
+        parameter.setMetadata({"widget_wrapper": {"decimals": 3}})
     return _explained(parameter, text, advanced)
 
 

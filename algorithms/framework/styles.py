@@ -45,6 +45,13 @@ def categories(column: str, names: Sequence[str], colours: Sequence[tuple[int, .
     return _vector_style(q.QgsCategorizedSymbolRenderer(_reference(column), entries))
 
 
+def patches(names: Sequence[str]) -> Style:
+    """See-through, so that what was drawn around still shows."""
+    from ...core.classes import class_colours
+
+    return categories("class", names, [(*colour, 150) for colour in class_colours(names)])
+
+
 def graded(
     column: str, breaks: Sequence[float], labels: Sequence[str], colours: Sequence[str] = GREENS, outlined: bool = True
 ) -> Style:

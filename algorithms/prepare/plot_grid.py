@@ -41,6 +41,7 @@ class PlotGrid(Algorithm):
                 "Rows run",
                 "Roughly. The numbers run along the rows.",
                 ["east_west", "north_south"],
+                advanced=True,
             ),
             p.number("ROW_ALLEY", "Alley between rows (m)", "There is none around the trial.", 0, 0, 1000),
             p.number("COLUMN_ALLEY", "Alley between columns (m)", "The gap between the plots of a row.", 0, 0, 1000),
@@ -57,7 +58,7 @@ class PlotGrid(Algorithm):
                 "The corner with the first plot, in row 1 and column 1.",
                 ["north_west", "north_east", "south_east", "south_west"],
             ),
-            p.integer("FIRST_NUMBER", "First number", "Such as 1 or 101.", 1, 0, 2_000_000_000),
+            p.integer("FIRST_NUMBER", "First number", "Such as 1 or 101.", 1, 0, 2_000_000_000, advanced=True),
             p.layer("FIELD_BOOK", "Field book", "A table with one row for each plot.", p.ANY_TABLE, optional=True),
             p.column(
                 "ID_FIELD",
@@ -65,6 +66,7 @@ class PlotGrid(Algorithm):
                 "Of the field book. Left empty, one with a name such as plot or plot_id, else id.",
                 "FIELD_BOOK",
                 optional=True,
+                advanced=True,
             ),
             p.layer_output("OUTPUT", "Plots", "Polygons with plot, row and column, then the field book's columns."),
         ]

@@ -84,7 +84,7 @@ def _command(findings: list[Finding]) -> str:
 
 
 def _compile(job: Job, runner: Runner) -> None:
-    from ...core.kernels import cache_problem
+    from ...core.kernel_cache import cache_problem
     from .rehearsal import rehearse
 
     if problem := cache_problem():

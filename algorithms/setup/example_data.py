@@ -80,7 +80,7 @@ class ExampleData(Algorithm):
         written |= write_pasture(folder, grazing, job.integer("SEED"))
         written |= write_wheat(folder, weeding, job.integer("SEED"))
         job.runner.info("This trial is simulated. It shows how the tools work, not how accurate they are.")
-        looks = {"patches": styles.categories("class", CLASSES), "plots": styles.outlines("#ffffff", 0.5)}
+        looks = {"patches": styles.patches(CLASSES), "plots": styles.outlines("#ffffff", 0.5)}
         looks["subplots"] = styles.outlines("#56b4e9", 0.5)
         for key, title in FILES.items():
             job.outputs.file_in_folder("OUTPUT", key.upper(), written[key].name, looks.get(key))

@@ -92,11 +92,12 @@ def group_field() -> Any:
     )
 
 
-def not_vegetation(more: str = "") -> Any:
+def not_vegetation(more: str = "", advanced: bool = False) -> Any:
     return p.string(
         "NOT_VEGETATION",
         "Classes that are not vegetation",
         "Such as soil,litter. The share_ columns leave them out. A model and its maps remember them." + more,
+        advanced=advanced,
     )
 
 
@@ -179,13 +180,14 @@ def classifier(default: str = "random_forest") -> Any:
 
 def validation(default: str = "folds", tune: bool = False) -> list[Any]:
     return [
-        p.flag("TUNE", "Tune by grid search", "Inside each fold, so it takes many times as long.", tune),
+        p.flag("TUNE", "Tune by grid search", "Inside each fold, so it takes many times as long.", tune, True),
         p.choice(
             "VALIDATION",
             "Validation",
             "“folds” holds out groups or blocks of ground. “split” holds out 30 % of each class at random, as the "
             "crop study does for parcels.",
             ["folds", "split"],
+            advanced=True,
             default=default,
         ),
         folds(),

@@ -73,6 +73,7 @@ class ApplyModel(Algorithm):
         for caution in model.cautions:
             job.runner.warn(f"From its training: {caution}")
         flight = replace(flight, name=job.text("FLIGHT") or flight.name)
+        job.outputs.subtitle = flight.name
         if isinstance(model.recipe, WeedRecipe):
             job.outputs.require_any()
             scenes = [Scene.of(model.recipe.image, flight.mosaic, flight.height, job.runner)]

@@ -17,12 +17,12 @@ def flights(height_optional: bool = True) -> list[Any]:
     ]
 
 
-def flight_field(advanced: bool = False) -> Any:
+def flight_field() -> Any:
     return p.string(
         "FLIGHT_FIELD",
         "Flight column",
         "Where flights overlap: the samples' column with the flight's layer name, date or number.",
-        advanced=advanced,
+        advanced=True,
     )
 
 
@@ -33,7 +33,7 @@ def species_inputs() -> list[Any]:
         p.layer("PLOTS", "Plots", "Only these are mapped, and each gets its figures.", optional=True),
         common.group_field(),
         flight_field(),
-        common.not_vegetation(" Left empty, those with names like soil, bare or litter."),
+        common.not_vegetation(" Left empty, those with names like soil, bare or litter.", advanced=True),
         common.merge(),
         p.choice(
             "RECIPE",

@@ -95,7 +95,7 @@ class MapWeedDensity(Algorithm):
             p.integer(
                 "EPOCHS", "Most epochs", "For googlenet, which stops when it no longer improves.", 40, 1, 1000, True
             ),
-            dialogs.flight_field(advanced=True),
+            dialogs.flight_field(),
             common.seed(),
             *common.band_meanings(),
             *dialogs.map_and_plots("Density map", "The likeliest score of each cell, all over the last mosaic."),
