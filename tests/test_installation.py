@@ -140,18 +140,10 @@ def test_the_check_runs_without_the_packages(tmp_path):
 def test_a_new_process_has_nothing_left_to_compile(tmp_path):
     assert run("checkinstallation")["READY"]
     inputs = {**field(tmp_path), "CLASS_FIELD": "class", "FOLDS": 2, "OUTPUT_PLOTS": "TEMPORARY_OUTPUT"}
-    # Not in qgis_process, which would see the plugin under another path, and so with another cache.
-    script = (
-        "import conftest, support; log = support.Log();"
-        f"[support.run(tool, log, **{inputs}) for tool in ('mapspecies', 'cloverfraction')];"
-        "print(log.text, flush=True)"
-    )
-    paths = os.pathsep.join([str(ROOT / "tests"), str(ROOT / "tools"), os.environ.get("PYTHONPATH", "")])
-    done = subprocess.run(
-        [sys.executable, "-c", script], env={**os.environ, "PYTHONPATH": paths}, capture_output=True, text=True
-    )
-    assert "The bands of" in done.stdout, done.stderr
-    assert "Compil" not in done.stdout
+    environment = profile_with_plugin(tmp_path)
+    logs = [in_batch(environment, tool, **inputs) for tool in ("mapspecies", "cloverfraction")]
+    assert [done.stderr for done in logs if done.returncode] == []
+    assert not any("Compil" in done.stdout for done in logs)
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout, so it cannot be cloned")

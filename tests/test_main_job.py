@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -133,6 +134,16 @@ def test_a_missing_package_is_named(tmp_path, installed, stripes):
     done = in_batch(without, "his", INPUT=stripes["INPUT"], OUTPUT=tmp_path / "his.tif")
     assert done.returncode != 0
     assert "needs the Python package numba" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_applying_a_model_needs_no_scikit_learn(tmp_path, installed):
+    (tmp_path / "sklearn.py").write_text("raise ModuleNotFoundError(name='sklearn')")
+    without = {**installed, "PYTHONPATH": os.pathsep.join([str(tmp_path), installed.get("PYTHONPATH", "")])}
+    frozen = shutil.copytree(ROOT / "tests/frozen", tmp_path / "frozen")
+    for model in ("species", "biomass", "weeds"):
+        flight = {"INPUT": frozen / "mosaic.tif", "HEIGHT": frozen / "height.tif", "OUTPUT_MAP": tmp_path / "map.tif"}
+        done = in_batch(without, "applymodel", **flight, MODEL=frozen / f"{model}.swardmodel")
+        assert done.returncode == 0, done.stderr
 
 
 def test_loading_the_provider_imports_nothing_heavy():

@@ -1,4 +1,4 @@
-"""Does the tutorial in the QGIS desktop, through the dialogs, and saves its pictures in docs/images.
+"""Does the tutorial through the dialogs of the desktop, and saves its pictures in docs/images or the given folder.
 
 Run it with `make screenshots`. It starts the desktop, which runs this file again.
 """
@@ -16,7 +16,6 @@ from typing import Any
 
 # The desktop runs this file without telling it its own path.
 TOOLS = Path(os.environ.get("SWARDMAP_TOOLS") or Path(__file__).resolve().parent)
-IMAGES = TOOLS.parent / "docs" / "images"
 
 
 def pause(seconds: float) -> None:
@@ -29,10 +28,10 @@ def pause(seconds: float) -> None:
 
 def save(widget: Any, name: str) -> None:
     pause(1.5)
-    widget.grab().save(str(IMAGES / name), quality=80 if name.endswith(".jpg") else 0)
+    widget.grab().save(os.path.join(os.environ["SWARDMAP_IMAGES"], name), quality=80 if name.endswith(".jpg") else 0)
 
 
-def in_dialog(algorithm: str, picture: bool = True, **parameters: Any) -> dict[str, Any]:
+def in_dialog(algorithm: str, picture: bool = True, /, **parameters: Any) -> dict[str, Any]:
     """Fill in a dialog, and click Run."""
     import processing
     from qgis.PyQt.QtWidgets import QTextEdit
@@ -73,6 +72,18 @@ def show_only(iface: Any, *names: str, margin: float = 0.1, around: Any = None) 
     pause(1)
 
 
+def draw_patch(drawn: Any, like: Any) -> None:
+    from qgis.core import QgsVectorLayer, QgsVectorLayerUtils
+
+    drawn.addFeature(
+        QgsVectorLayerUtils.createFeature(drawn, like.geometry(), {drawn.fields().indexOf("class"): "dock"})
+    )
+    drawn.commitChanges()
+    saved = QgsVectorLayer(drawn.source())
+    if [patch["class"] for patch in saved.getFeatures()] != ["dock"] or saved.crs() != layer("Colour mosaic").crs():
+        raise RuntimeError("The new patch layer did not keep its patch.")
+
+
 def tutorial(iface: Any) -> None:
     from qgis.PyQt.QtWidgets import QDockWidget
 
@@ -96,11 +107,11 @@ def tutorial(iface: Any) -> None:
     )
     drawn = import_module("swardmap.algorithms.patch_layer").new_patch_layer(iface, Path("my patches.gpkg").resolve())
     save(window, "patches.jpg")
-    drawn.commitChanges()
+    draw_patch(drawn, next(patches.getFeatures()))
     model, line = "species.swardmodel", "calibration.swardmodel"
     in_dialog("mapspecies", INPUT=[mosaic], LABELS=patches, PLOTS=plots, GROUP_FIELD="replicate", OUTPUT_MODEL=model)
     show_only(iface, "Colour mosaic", "Species map", "Plot figures")
-    window.findChild(QDockWidget, "ResultsViewer").hide()
+    import_module("qgis.utils").plugins["processing"].resultsDock.hide()
     save(window, "species.jpg")
     in_dialog("coverfraction", False, INPUT=layer("Species map"), PLOTS=layer("Subplots"))
     frames = {"INPUT": layer("Cover per plot"), "PLOT_ID_FIELD": "subplot", "HARVEST_ID_FIELD": "subplot"}
@@ -125,10 +136,9 @@ def in_desktop() -> None:
     QTimer.singleShot(1000, run)
 
 
-def main() -> None:
+def main(images: Path) -> None:
     from standalone import profile_with_plugin
 
-    IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         environment = {
             **profile_with_plugin(Path(folder)),
@@ -136,6 +146,7 @@ def main() -> None:
             "QT_SCALE_FACTOR": "1",
             "QT_FONT_DPI": "80",
             "SWARDMAP_TOOLS": str(TOOLS),
+            "SWARDMAP_IMAGES": str(images.resolve()),
         }
         desktop = [
             "qgis",
@@ -156,4 +167,4 @@ def main() -> None:
 if "SWARDMAP_TOOLS" in os.environ:
     in_desktop()
 elif __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else TOOLS.parent / "docs" / "images")

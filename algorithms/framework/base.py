@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import gc
 import html
 import re
 from collections.abc import Sequence
@@ -93,6 +94,8 @@ class Algorithm(QgsProcessingAlgorithm):
         return valid, message
 
     def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
+        # Each full collection would walk all of QGIS's objects, which takes a small job longer than its work.
+        gc.freeze()
         try:
             use_own_packages()
             require(self.needs)
@@ -107,6 +110,8 @@ class Algorithm(QgsProcessingAlgorithm):
             message = _explain(error)
             if message is None:
                 raise
+        finally:
+            gc.unfreeze()
         # Outside the handler, so that the traceback no longer holds the run's files and arrays.
         raise QgsProcessingException(message)
 

@@ -111,8 +111,11 @@ class Outputs:
     def style(self, name: str, style: Style) -> None:
         self._styles[name] = style
 
-    def skip(self, name: str) -> None:
+    def skip(self, name: str, why: str) -> None:
         """For an output that there turns out to be nothing for."""
+        if not self.wants(name):
+            return
+        self._runner.info(why)
         address, to_load = self.destinations.pop(name).address, self._context.layersToLoadOnCompletion()
         self._context.setLayersToLoadOnCompletion({key: value for key, value in to_load.items() if key != address})
 

@@ -55,7 +55,8 @@ class CompareSegmentations(Algorithm):
     def work(self, job: Job) -> None:
         from ...core.recipes.scene import Choices
         from ...core.workflows.comparing import compare_segmentations
-        from ..workflows.reading import read_flights, read_teaching
+        from ..workflows.flights import read_flights
+        from ..workflows.reading import read_teaching
 
         job.outputs.require_any()
         reading, weighing, comparing = job.runner.split(1, 1, 100)
@@ -79,7 +80,8 @@ class CompareSegmentations(Algorithm):
         from ...core.classes import pick_classes
         from ...core.workflows.comparing import Weighed
         from ...core.workflows.flights import samples_on_flights
-        from ..workflows.reading import named_flights, read_shares
+        from ..workflows.flights import named_flights
+        from ..workflows.reading import read_shares
 
         target = pick_classes(job.text("TARGET_CLASS"), plants, "TARGET_CLASS")[0]
         rows = job.layer("PLOTS").read(flights[0].mosaic.grid.crs)

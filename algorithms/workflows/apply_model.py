@@ -9,6 +9,11 @@ from ..shared import common
 from . import GROUP, dialogs
 
 if TYPE_CHECKING:
+    from ...core.recipes.cells import CellRecipe
+    from ...core.recipes.model import Model
+    from ...core.recipes.recipe import Recipe
+    from ...core.recipes.weeds import WeedRecipe
+    from ...core.workflows.flights import Flight
     from ..framework.job import Job
 
 
@@ -49,17 +54,11 @@ class ApplyModel(Algorithm):
     def work(self, job: Job) -> None:
         from dataclasses import replace
 
-        from ...core.recipes.cells import CellRecipe, Pasture
+        from ...core.recipes.cells import CellRecipe
         from ...core.recipes.model_file import load_model
-        from ...core.recipes.scene import Scene
         from ...core.recipes.weeds import WeedRecipe
-        from ..shared.cover import read_calibration
-        from .mapping import Mapper
-        from .paddocks import PaddockMapper, read_zones
-        from .reading import read_flights
-        from .weed_cells import CellMapper, skip_weediness
+        from .flights import read_flights
 
-        checking, mapping = job.runner.split(1, 40)
         model, (flight,) = load_model(job.path("MODEL")), read_flights(job)
         if model.recipe is None:
             raise SwardMapError(
@@ -68,6 +67,12 @@ class ApplyModel(Algorithm):
             )
         if job.given("CALIBRATION") and (model.task != "classes" or not job.given("PLOTS")):
             raise SwardMapError("A calibration needs a species model and PLOTS. Give both, or leave it out.")
+        if model.task != "score":
+            if job.given("ARTEFACTS"):
+                raise SwardMapError(
+                    "ARTEFACTS is for weed models. To leave ground out of another map, give the rest in MASK."
+                )
+            job.outputs.skip("OUTPUT_WEEDS", "Only a weed model gives a map of weediness.")
         if model.verdict:
             job.runner.info(model.verdict)
         for caution in model.cautions:
@@ -75,28 +80,51 @@ class ApplyModel(Algorithm):
         flight = replace(flight, name=job.text("FLIGHT") or flight.name)
         job.outputs.subtitle = flight.name
         if isinstance(model.recipe, WeedRecipe):
-            job.outputs.require_any()
-            scenes = [Scene.of(model.recipe.image, flight.mosaic, flight.height, job.runner)]
-            whole_map, grid_output = (
-                job.flag("WHOLE_MAP") or not job.given("PLOTS"),
-                "" if job.given("PLOTS") else "OUTPUT_PLOTS",
-            )
-            CellMapper(job, [flight], model.recipe, scenes, whole_map, grid_output, checking).write(model, mapping)
-            return
-        if job.given("ARTEFACTS"):
-            raise SwardMapError(
-                "ARTEFACTS is for weed models. To leave ground out of another map, give the rest in MASK."
-            )
-        skip_weediness(job)
-        if isinstance(model.recipe, CellRecipe):
-            pasture = Pasture.of(model.recipe, flight.mosaic, flight.height, job.runner)
-            zones = next((read_zones(job, "PLOTS", column, flight.mosaic.grid.crs) for column in model.kinds), None)
-            paddocks = PaddockMapper(job, [flight], "PLOTS", checking)
-            job.outputs.require_any()
-            paddocks.write(model, [pasture], zones, mapping, job.flag("WHOLE_MAP"))
-            return
-        calibration = read_calibration(job, model.estimator.outputs, model.not_vegetation)
-        scene = Scene.of(model.recipe, flight.mosaic, flight.height, job.runner)
-        mapper = Mapper(job, [flight], checking)
-        job.outputs.require_any()
-        mapper.write(model, [scene], mapping, job.flag("WHOLE_MAP"), calibration)
+            _map_cells(job, model, model.recipe, flight)
+        elif isinstance(model.recipe, CellRecipe):
+            _map_paddocks(job, model, model.recipe, flight)
+        else:
+            _map_segments(job, model, model.recipe, flight)
+
+
+def _map_segments(job: Job, model: Model, recipe: Recipe, flight: Flight) -> None:
+    from ...core.recipes.scene import Scene
+    from ..shared.cover import read_calibration
+    from .mapping import Mapper
+
+    checking, mapping = job.runner.split(1, 40)
+    calibration = read_calibration(job, model.estimator.outputs, model.not_vegetation)
+    scene, mapper = Scene.of(recipe, flight.mosaic, flight.height, job.runner), Mapper(job, [flight], checking)
+    job.outputs.require_any()
+    mapper.write(model, [scene], mapping, job.flag("WHOLE_MAP"), calibration)
+
+
+def _map_paddocks(job: Job, model: Model, recipe: CellRecipe, flight: Flight) -> None:
+    from ...core.recipes.cells import Pasture
+    from .paddocks import PaddockMapper, read_zones
+
+    checking, mapping = job.runner.split(1, 40)
+    pasture = Pasture.of(recipe, flight.mosaic, flight.height, job.runner)
+    zones = next((read_zones(job, "PLOTS", column, flight.mosaic.grid.crs) for column in model.kinds), None)
+    mapper = PaddockMapper(job, [flight], "PLOTS", checking)
+    job.outputs.require_any()
+    mapper.write(model, [pasture], zones, mapping, job.flag("WHOLE_MAP"))
+
+
+def _map_cells(job: Job, model: Model, recipe: WeedRecipe, flight: Flight) -> None:
+    from ...core.recipes.scene import Scene
+    from .weed_cells import CellMapper
+
+    checking, mapping = job.runner.split(1, 40)
+    scenes, has_plots = [Scene.of(recipe.image, flight.mosaic, flight.height, job.runner)], job.given("PLOTS")
+    mapper = CellMapper(
+        job,
+        [flight],
+        recipe,
+        scenes,
+        job.flag("WHOLE_MAP") or not has_plots,
+        "" if has_plots else "OUTPUT_PLOTS",
+        checking,
+    )
+    job.outputs.require_any()
+    mapper.write(model, mapping)

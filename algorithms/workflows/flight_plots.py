@@ -14,7 +14,7 @@ from ...core.values import Categories, name_of
 from ...core.workflows.flights import Flight, on_flights
 from ...core.zones.polygons import Polygons
 from ..framework.layers import Rows
-from .reading import named_flights
+from .flights import named_flights
 
 if TYPE_CHECKING:
     from ..framework.job import Job

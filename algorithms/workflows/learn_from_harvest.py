@@ -43,8 +43,9 @@ class LearnFromHarvest(Algorithm):
     def work(self, job: Job) -> None:
         from ...core.workflows.flights import scenes_for_training
         from ...core.workflows.harvest import learn_from_harvest
+        from .flights import read_flights
         from .mapping import Mapper, mapping_effort
-        from .reading import read_flights, read_observed, read_shares, read_sizes
+        from .reading import read_observed, read_shares, read_sizes
 
         flights = read_flights(job)
         reading, checking, training, mapping = job.runner.split(

@@ -68,8 +68,9 @@ class MapBiomass(Algorithm):
         from ...core.learning.training import Training
         from ...core.learning.tuning import Tuning
         from ...core.workflows.biomass import pastures_for_training, train_biomass
+        from .flights import read_flights
         from .paddocks import PaddockMapper, read_zones
-        from .reading import read_flights, read_observed
+        from .reading import read_observed
 
         reading, checking, training, mapping = job.runner.split(1, 1, 30, 20)
         unit, flights, column = job.choice("TARGET_UNIT"), read_flights(job), job.text("TYPE_FIELD")

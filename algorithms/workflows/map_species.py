@@ -37,8 +37,9 @@ class MapSpecies(Algorithm):
 
     def work(self, job: Job) -> None:
         from ...core.workflows.species import train_species
+        from .flights import read_flights
         from .mapping import Mapper, mapping_effort
-        from .reading import read_flights, read_sizes, read_teaching
+        from .reading import read_sizes, read_teaching
 
         flights = read_flights(job)
         reading, checking, training, mapping = job.runner.split(

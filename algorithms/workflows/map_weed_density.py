@@ -119,7 +119,7 @@ class MapWeedDensity(Algorithm):
         from ...core.workflows.weeds.figures import verdict, weed_figures
         from ...core.workflows.weeds.mapping import score_columns
         from ...core.workflows.weeds.training import train_weeds, weed_recipe
-        from .reading import read_flights
+        from .flights import read_flights
         from .weed_cells import CellMapper
         from .weed_reading import read_earlier, read_marks, read_plan, read_scored
 

@@ -33,9 +33,8 @@ class Mapper:
     def __init__(self, job: Job, flights: Sequence[Flight], runner: Runner) -> None:
         self.job, self.flights = job, flights
         self.plots = FlightPlots.read(job, flights, runner)
-        if self.plots is None and job.outputs.wants("OUTPUT_PLOTS"):
-            job.runner.info("No plots were given, so there are no plot figures.")
-            job.outputs.skip("OUTPUT_PLOTS")
+        if self.plots is None:
+            job.outputs.skip("OUTPUT_PLOTS", "No plots were given, so there are no plot figures.")
         self._promise_room()
         self._reporting = job.outputs.wants("OUTPUT_REPORT") or job.outputs.wants("OUTPUT_METRICS")
 

@@ -13,8 +13,7 @@ from ...core.recipes.model import Model
 from ...core.runner import Runner
 from ...core.table import Table
 from ...core.values import Categories
-from ...core.workflows.biomass import TypeZones
-from ...core.workflows.biomass_map import map_biomass
+from ...core.workflows.biomass_map import TypeZones, map_biomass
 from ...core.workflows.flights import Flight, flight_columns, on_flights
 from ...core.workflows.overview import value_figure
 from ...core.zones.polygons import Polygons
@@ -49,9 +48,8 @@ class PaddockMapper:
         if self.paddocks:
             found = on_flights(self.paddocks.polygons, None, flights, self.paddocks.layer.label, runner)
             self._wanted = np.flatnonzero(found.any(axis=1)).tolist()
-        elif job.outputs.wants("OUTPUT_PLOTS"):
-            job.runner.info("No paddocks were given, so there are no paddock figures.")
-            job.outputs.skip("OUTPUT_PLOTS")
+        else:
+            job.outputs.skip("OUTPUT_PLOTS", "No paddocks were given, so there are no paddock figures.")
 
     def write(
         self, model: Model, pastures: Sequence[Pasture], zones: TypeZones | None, runner: Runner, whole: bool = False

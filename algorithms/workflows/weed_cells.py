@@ -34,12 +34,6 @@ if TYPE_CHECKING:
 FIELD_SIDES = 3
 
 
-def skip_weediness(job: Job) -> None:
-    if job.outputs.wants("OUTPUT_WEEDS"):
-        job.runner.info("Only a weed model by segments gives a map of weediness.")
-        job.outputs.skip("OUTPUT_WEEDS")
-
-
 class CellMapper:
     """Made before training, so that what cannot be mapped is refused at once.
 
@@ -61,7 +55,7 @@ class CellMapper:
         grid, outputs, (locating, covering) = scenes[-1].spectral.grid, job.outputs, runner.split(1, 1)
         if recipe.channels:
             require_network()
-            skip_weediness(job)
+            outputs.skip("OUTPUT_WEEDS", "A network gives no map of weediness.")
         mask = job.optional_layer("ARTEFACTS")
         self.mask = (
             mask.read(grid.crs).widened(

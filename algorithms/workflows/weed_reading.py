@@ -20,7 +20,8 @@ from ...core.workflows.weeds.figures import Earlier
 from ...core.workflows.weeds.training import Plan
 from ...core.zones.polygons import Polygons
 from ..framework.layers import Rows
-from .reading import named_flights, read_observed
+from .flights import named_flights
+from .reading import read_observed
 
 if TYPE_CHECKING:
     from ..framework.job import Job

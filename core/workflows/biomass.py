@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,29 +20,10 @@ from ..recipes.recipe import bands_of
 from ..runner import Runner
 from ..table import Table
 from ..values import Categories
-from ..zones.overlaps import overlaps
-from ..zones.polygons import Polygons
 from .flights import Flight
 from .harvest import Observed
 
 LARGEST_QUADRAT = 20.0
-
-
-@dataclass(frozen=True)
-class TypeZones:
-    """Paddocks, or zones within them, with their types."""
-
-    polygons: Polygons
-    types: Categories
-
-    def of(self, squares: Polygons, runner: Runner) -> Categories:
-        """The type that holds most of each square. Where a zone lies inside a paddock, the smaller one's."""
-        shared, codes = overlaps(squares, self.polygons, runner), np.full(len(squares), -1)
-        share = (shared.area / squares.areas[shared.first]).round(3)
-        order = np.lexsort((-self.polygons.areas[shared.second], share.clip(max=0.5)))
-        order = order[self.types.codes[shared.second[order]] >= 0]
-        codes[shared.first[order]] = self.types.codes[shared.second[order]]
-        return Categories(self.types.names, codes, {})
 
 
 def pastures_for_training(

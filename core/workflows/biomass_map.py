@@ -20,15 +20,32 @@ from ..recipes.model import Model, predict_table
 from ..runner import Runner
 from ..table import Table
 from ..tiles import Lattice, Window
+from ..values import Categories
 from ..zones.grids import cell_polygons, coarse_grid
 from ..zones.overlaps import overlaps
 from ..zones.polygons import Polygons
 from ..zones.rasterising import PolygonZones
 from ..zones.summary import measure_zones
 from .applying import UNFAMILIAR_AREA
-from .biomass import TypeZones
 
 BANDS = ("prediction", "lower", "upper", "outside_training")
+
+
+@dataclass(frozen=True)
+class TypeZones:
+    """Paddocks, or zones within them, with their types."""
+
+    polygons: Polygons
+    types: Categories
+
+    def of(self, squares: Polygons, runner: Runner) -> Categories:
+        """The type that holds most of each square. Where a zone lies inside a paddock, the smaller one's."""
+        shared, codes = overlaps(squares, self.polygons, runner), np.full(len(squares), -1)
+        share = (shared.area / squares.areas[shared.first]).round(3)
+        order = np.lexsort((-self.polygons.areas[shared.second], share.clip(max=0.5)))
+        order = order[self.types.codes[shared.second[order]] >= 0]
+        codes[shared.first[order]] = self.types.codes[shared.second[order]]
+        return Categories(self.types.names, codes, {})
 
 
 @dataclass(frozen=True)
