@@ -30,13 +30,16 @@ def example() -> dict[str, Any]:
 
 @cache
 def mosaic(scene: str) -> Path:
-    """`plot` is one trial plot of real swards at 2 mm, `small` its corner, and `soy` a real drone mosaic."""
+    """`plot` is a trial plot of real swards at 2 mm, `small` its corner, `large` it enlarged, and `soy` a drone mosaic."""
     if not DATA.is_dir():
         print(f"\nSWARDMAP_DATA is not set, so the simulated trial stands in for the scene “{scene}”.")
         return Path(example()["RGB"])
     if scene == "small":
         gdal.Translate(str(WORK / "small.tif"), str(mosaic("plot")), srcWin=[0, 0, 500, 500])
         return WORK / "small.tif"
+    if scene == "large":
+        gdal.Translate(str(WORK / "large.tif"), str(mosaic("plot")), widthPct=250, heightPct=250, resampleAlg="cubic")
+        return WORK / "large.tif"
     return DATA / {"plot": "benchmark/plot.tif", "soy": "soy-trial/20180815_Lamberton_clipped.tif"}[scene]
 
 

@@ -118,7 +118,7 @@ def gdal_indices(scene: str) -> Timing | None:
 
 @benchmark
 def indices() -> None:
-    for scene in SCENES:
+    for scene in (*SCENES, "large"):
         mosaic, his = scenes.mosaic(scene), WORK / f"{scene}_his.tif"
         peers = {"gdal_calc and gdal_merge": gdal_indices(scene)}
         steps = [

@@ -137,7 +137,7 @@ class Runner:
         done = 0
         while queue:
             while not wait([queue[0]], POLL_SECONDS).done:
-                self.progress.advance(done / count)
+                self.progress.advance(min(done / count, 1))
                 if cluster is not None:
                     cluster.watch()
             try:
@@ -146,7 +146,7 @@ class Runner:
                 raise error if cluster is None else cluster.explain(error) from error.__cause__
             queue.extend(islice(submitted, 1))
             done += 1
-            self.progress.advance(done / count)
+            self.progress.advance(min(done / count, 1))
             yield result
 
 

@@ -74,7 +74,8 @@ def test_the_commands_of_the_readme_and_the_weed_page(tmp_path):
 
 
 def test_the_commands_of_the_tutorial(tmp_path):
-    typed(commands("docs/tutorial.md"), tmp_path, profile_with_plugin(tmp_path / "qgis"))
+    environment = profile_with_plugin(tmp_path / "qgis")
+    typed("qgis_process plugins disable swardmap\n" + commands("docs/tutorial.md"), tmp_path, environment)
 
     with (tmp_path / "season.csv").open(encoding="utf-8-sig") as file:
         season = list(csv.DictReader(file))

@@ -46,7 +46,7 @@ def in_dialog(algorithm: str, picture: bool = True, /, **parameters: Any) -> dic
         pause(0.2)
         if dialog.runButton().isEnabled():
             break
-    if not dialog.wasExecuted():
+    if not dialog.results():
         raise RuntimeError(f"{algorithm} failed: {dialog.findChild(QTextEdit, 'txtLog').toPlainText()}")
     results = dict(dialog.results())
     dialog.close()
@@ -57,7 +57,10 @@ def layer(name: str) -> Any:
     from qgis.core import QgsProject
 
     project = QgsProject.instance()
-    return (project.mapLayersByName(name) or project.mapLayersByName(f"{name} (simulated)"))[0]
+    found = project.mapLayersByName(name) or project.mapLayersByName(f"{name} (simulated)")
+    if not found:
+        raise LookupError(f"No “{name}” among {[other.name() for other in project.mapLayers().values()]}")
+    return found[0]
 
 
 def show_only(iface: Any, *names: str, margin: float = 0.1, around: Any = None) -> None:
@@ -85,8 +88,10 @@ def draw_patch(drawn: Any, like: Any) -> None:
 
 
 def tutorial(iface: Any) -> None:
+    from processing.core.ProcessingConfig import ProcessingConfig
     from qgis.PyQt.QtWidgets import QDockWidget
 
+    ProcessingConfig.setSettingValue(ProcessingConfig.OUTPUT_FOLDER, os.getcwd())
     window = iface.mainWindow()
     window.resize(1280, 800)
     for dock in window.findChildren(QDockWidget):
@@ -144,7 +149,7 @@ def main(images: Path) -> None:
             **profile_with_plugin(Path(folder)),
             "QT_QPA_PLATFORM": "xcb",
             "QT_SCALE_FACTOR": "1",
-            "QT_FONT_DPI": "80",
+            "QT_FONT_DPI": "96",
             "SWARDMAP_TOOLS": str(TOOLS),
             "SWARDMAP_IMAGES": str(images.resolve()),
         }

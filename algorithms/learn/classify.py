@@ -10,6 +10,8 @@ from . import GROUP
 if TYPE_CHECKING:
     from ..framework.job import Job
 
+BATCH = 4096
+
 
 class Classify(Algorithm):
     """Gives each object a class with a trained model.
@@ -37,5 +39,10 @@ class Classify(Algorithm):
         layer, estimator = job.layer("INPUT"), load_model(job.path("MODEL")).for_task("classes")
         layer.require(estimator.features, "The model", "Measure the objects as the training objects were measured.")
         sink = job.outputs.sink("OUTPUT", styles.categories("class", estimator.outputs) if layer.has_polygons else None)
-        for rows, step in layer.batches(job.runner):
-            sink.extend(rows, classify_table(estimator, rows.table(estimator.features), step))
+        # Other threads predict while this one reads and writes.
+        batches = ((rows, rows.table(estimator.features)) for rows, _ in layer.batches(job.runner, size=BATCH))
+        count, size = max(layer.source.featureCount(), 0) // BATCH + 1, BATCH * (1000 + 50 * len(layer.columns))
+        for rows, table in job.runner.map(
+            lambda part: (part[0], classify_table(estimator, part[1])), batches, count, size
+        ):
+            sink.extend(rows, table)

@@ -1,4 +1,4 @@
-"""Writing tiled, compressed GeoTIFFs."""
+"""Writing tiled GeoTIFFs."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import shutil
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -26,6 +26,8 @@ from .room import promise_room_for_copy
 INTEGER_NODATA = -32768
 # Smaller rasters draw at once without overviews.
 OVERVIEWS_ABOVE = 4096 * 4096
+# Measurements shrink by half at best, which takes longer than computing them, so small files are left as they are.
+COMPRESS_ABOVE = 256 * MEGABYTE
 
 _one_overview_at_a_time = threading.Lock()
 
@@ -53,6 +55,13 @@ def write_image(path: Path, image: Image, runner: Runner, compression: str = "DE
         layout = Layout(image.bands, np.int16, INTEGER_NODATA)
     else:
         layout = Layout(image.bands, np.float32, np.nan, compression=compression)
+    size = image.grid.extent.pixels * len(image.bands) * np.dtype(layout.dtype).itemsize
+    if (
+        size <= COMPRESS_ABOVE
+        and image.grid.extent.pixels <= OVERVIEWS_ABOVE
+        and runner.workspace.has_room(path.parent, 2 * size)
+    ):
+        layout = replace(layout, compression="NONE")
     promise_room_for_copy(image, layout.dtype, path.parent, runner)
     tile_bytes = 16 * len(image.bands) * TILE_SIZE**2
     tiling, finishing = runner.split(12, image.grid.extent.pixels > OVERVIEWS_ABOVE)
@@ -139,7 +148,7 @@ def _require_whole(path: Path) -> None:
 
 def _create(path: Path, grid: Grid, layout: Layout, threads: int) -> gdal.Dataset:
     options = ["TILED=YES", "BIGTIFF=IF_SAFER", "INTERLEAVE=BAND", f"COMPRESS={layout.compression}"]
-    options.append("ZLEVEL=1" if layout.compression == "DEFLATE" else "ZSTD_LEVEL=1")
+    options += {"DEFLATE": ["ZLEVEL=1"], "ZSTD": ["ZSTD_LEVEL=1"]}.get(layout.compression, [])
     roles = [band.role for band in layout.bands]
     if roles[:3] == ["red", "green", "blue"]:
         options.append("PHOTOMETRIC=RGB")

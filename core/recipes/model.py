@@ -91,11 +91,11 @@ def was_measured(features: np.ndarray, names: Sequence[str]) -> np.ndarray:
     return np.asarray(~(gaps[:, telling] if any(telling) and not all(telling) else gaps).all(axis=1))
 
 
-def classify_table(estimator: Estimator, table: Table, runner: Runner) -> Table:
+def classify_table(estimator: Estimator, table: Table) -> Table:
     """The columns `class` and `confidence`."""
     features = table.matrix(estimator.features)
     measured = was_measured(features, estimator.features)
-    probabilities = estimator.predict_on(runner, features)
+    probabilities = estimator.predict(features)
     codes = np.where(measured, probabilities.argmax(axis=1), -1)
     confidence = np.where(measured, probabilities.max(axis=1).clip(0, 1).round(9), np.nan)
     return Table({"class": names_at(estimator.outputs, codes), "confidence": confidence})
