@@ -31,7 +31,7 @@ class CheckInstallation(Algorithm):
     def dialog(self) -> list[Any]:
         return [
             p.flag("INSTALL", "Install what is missing", "Downloads about 100 MB with pip. Not the optional parts."),
-            p.flag("COMPILE", "Compile now", "Takes a minute or two, which first runs would otherwise take.", True),
+            p.flag("COMPILE", "Compile now", "Takes about half a minute, which first runs would otherwise take.", True),
             QgsProcessingOutputBoolean("READY", "All required packages work"),
             QgsProcessingOutputString("MISSING", "Required packages that are missing or unusable"),
         ]
