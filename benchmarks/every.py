@@ -50,9 +50,8 @@ def jobs(scene: str) -> dict[str, dict[str, Any]]:
     job("canopyheight", DSM=trial["DSM"], DTM=terrain, OUTPUT=raster)
 
     segments = made("meanshift", "OUTPUT", "gpkg", INPUT=mosaic)
-    weights = {"WEIGHTS": "255" if scene == "ten-band" else "1"}
-    job("multiresolution", INPUT=mosaic, SCALE=20, **weights, OUTPUT=layer)
-    job("estimatescale", INPUT=mosaic, MAX_SCALE=30, STEP=10, **weights, OUTPUT_REPORT=page)
+    job("multiresolution", INPUT=mosaic, SCALE=20, WEIGHTS="auto", OUTPUT=layer)
+    job("estimatescale", INPUT=mosaic, MAX_SCALE=30, STEP=10, WEIGHTS="auto", OUTPUT_REPORT=page)
     job("shapeindices", INPUT=segments, OUTPUT=layer)
     for name in ("objecttexture", "contextfeatures"):
         job(name, INPUT=segments, RASTER=mosaic, OUTPUT=layer)
@@ -81,8 +80,7 @@ def jobs(scene: str) -> dict[str, dict[str, Any]]:
     job("learnfromharvest", INPUT=[mosaic], PLOTS=trial["SUBPLOTS"], **share, OUTPUT_MAP=raster)
     job("comparesegmentations", INPUT=[mosaic], **patches, FOLDS=2, MIN_SIZE="12", OUTPUT_REPORT=page)
     job("cloverfraction", INPUT=mosaic, **patches, **plots, FOLDS=0, OUTPUT_PLOTS=layer)
-    scale = 0.3 if scene == "ten-band" else 25
-    job("wetlandvegetation", INPUT=mosaic, **patches, SCALE=scale, FOLDS=0, OUTPUT_MAP=raster)
+    job("wetlandvegetation", INPUT=mosaic, **patches, FOLDS=0, OUTPUT_MAP=raster)
     job("cropparcels", INPUT=mosaic, PARCELS=trial["PATCHES"], OUTPUT=layer)
 
     pastures, heights = ([trial[f"{name}_{date}"] for date in (1, 2)] for name in ("PASTURE", "PASTURE_HEIGHT"))

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from osgeo import gdal
 from qgis.core import QgsProcessingException
 from scipy import ndimage
 from skimage.measure import label
@@ -216,3 +217,27 @@ def test_estimatescale_samples_a_large_image(holed, monkeypatch):
     found = metrics("estimatescale", INPUT=holed[1], MIN_SCALE=10, MAX_SCALE=30, STEP=10)
     assert found["sampled_blocks"] == 2
     assert found["scale"] is None and "No scale stands out" in found["page"]
+
+
+def test_automatic_weights_bring_the_brightness_to_100_and_leave_the_height(tmp_path):
+    colour = blotches(60, 70).astype(np.float32) / 256
+    height = blotches(60, 70, 1, seed=1).astype(np.float32) / 8
+    path = raster(tmp_path / "stack.tif", [*colour, *height], ["red", "green", "blue", "height"])
+    weight = 100 / float(np.median(colour.mean(axis=0)))
+    expected = segment(path, 15, WEIGHTS=f"{weight},{weight},{weight},1")
+    np.testing.assert_array_equal(segment(path, 15, WEIGHTS="auto"), expected)
+
+
+def test_the_wetland_model_maps_alike_whatever_the_value_scale(tmp_path):
+    inputs, maps, log = field(tmp_path), [], Log()
+    source = gdal.Open(inputs["INPUT"])
+    for name, values in {
+        "bytes": source.ReadAsArray(),
+        "words": source.ReadAsArray().astype(np.uint16) * 257,
+        "reflectance": source.ReadAsArray().astype(np.float32) / 255,
+    }.items():
+        mosaic = raster(tmp_path / f"{name}.tif", values, ["red", "green", "blue"], transform=source.GetGeoTransform())
+        run("wetlandvegetation", log, INPUT=mosaic, LABELS=inputs["LABELS"], FOLDS=0, OUTPUT_MAP=tmp_path / "map.tif")
+        maps.append(class_names(tmp_path / "map.tif"))
+    assert all((other == maps[0]).mean() > 0.97 for other in maps[1:])
+    assert "shape decides" not in log.text

@@ -40,7 +40,8 @@ def weights() -> Any:
     return p.string(
         "WEIGHTS",
         "Band weights",
-        "One for each band, such as 1, 1, 1, 2, or one for all. Left empty, 1. For reflectance from 0 to 1, try 255.",
+        "One for each band, such as 1, 1, 1, 2, or one for all. Left empty, 1. For reflectance and 16-bit images, "
+        "“auto” makes the spectral bands count as those of an 8-bit image.",
     )
 
 
@@ -59,13 +60,25 @@ def read_criterion(job: Job, image: Image, scale: float) -> Multiresolution:
 
 def _read_weights(job: Job, image: Image) -> tuple[float, ...]:
     text, count = job.text("WEIGHTS") or "1", len(image.bands)
+    if text.casefold() == "auto":
+        return _like_eight_bits(image)
     try:
         values = tuple(map(float, re.split(r"[,;\s]+", text.strip("[], "))))
     except ValueError:
         values = (math.nan,)
     if len(values) not in (1, count) or not all(0 <= value <= 1e9 for value in values) or not any(values):
         raise SwardMapError(
-            f"WEIGHTS is “{text}”. Give one number for all bands, or one for each of {listed(image.band_names)}. "
-            "None may be negative, and one must be above 0."
+            f"WEIGHTS is “{text}”. Give “auto”, one number for all bands, or one for each of "
+            f"{listed(image.band_names)}. None may be negative, and one must be above 0."
         )
     return values * (count // len(values))
+
+
+def _like_eight_bits(image: Image) -> tuple[float, ...]:
+    from ...core.features.colour import level_weight, typical_brightness
+    from ...core.imagery.bands import USUAL_WAVELENGTH
+
+    everything = range(len(image.bands))
+    spectral = [place for place in everything if image.bands[place].role in USUAL_WAVELENGTH] or everything
+    weight = level_weight(image.bands[spectral[0]].full_scale, typical_brightness(image.select(spectral)))
+    return tuple(weight if place in spectral else 1 for place in everything)

@@ -13,6 +13,9 @@ from ..imagery.image import Image
 # Added to every band as a share of the typical brightness, so that the noise of deep shade has no colour.
 FLOOR = 0.05
 
+# The segmenters compare raw values with fixed amounts, so images are brought to this brightness.
+LEVEL = 100.0
+
 
 @dataclass(frozen=True)
 class Greenness:
@@ -66,6 +69,11 @@ def greenness_of(image: Image) -> Greenness:
 def typical_brightness(spectral: Image) -> float:
     brightness = spectral.sample().mean(axis=0)
     return float(np.median(brightness[brightness > 0])) if (brightness > 0).any() else 1.0
+
+
+def level_weight(full_scale: float | None, brightness: float) -> float:
+    """Shape is weighed against raw values, so 8-bit ones count as stored and others are brought near them."""
+    return 1 if full_scale == 255 else LEVEL / brightness
 
 
 def colour_image(spectral: Image, typical: float) -> Image:

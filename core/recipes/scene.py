@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..errors import SwardMapError
-from ..features.colour import colour_image, spectral_image, typical_brightness
+from ..features.colour import LEVEL, colour_image, level_weight, spectral_image, typical_brightness
 from ..features.conditions import other_conditions
 from ..features.context import context_measures
 from ..features.shape import SegmentShapes
@@ -28,9 +28,6 @@ from ..zones.segments import Segments
 from ..zones.summary import Measure
 from .matching import common_scale, match_image, scaled
 from .recipe import Merging, Recipe, Segmenting, bands_of
-
-# Mean shift stops at a step that is fixed in raw values, so the default recipe brings every image to one level.
-LEVEL = 100.0
 
 
 class Choices(NamedTuple):
@@ -131,8 +128,7 @@ class Scene:
         dice = max(16, math.ceil(side)) if self.recipe.features == "default" else 0
         if isinstance(chosen, Segmenting):
             return MeanShift(chosen.spatial_radius, chosen.range_radius * self._gain, chosen.min_size, dice)
-        # Shape is weighed against raw values, so 8-bit ones count as stored and others are brought near them.
-        weight = (1 if self.recipe.full_scale == 255 else LEVEL / self.recipe.brightness) / self._gain
+        weight = level_weight(self.recipe.full_scale, self.recipe.brightness) / self._gain
         return Multiresolution(chosen.scale, chosen.shape, chosen.compactness, (weight,) * bands, dice)
 
     def segment(self, region: Polygons | None, runner: Runner) -> Segments:
