@@ -16,8 +16,8 @@ from .errors import SwardMapError
 _MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "none", "-", "–", "—", ".", "#n/a", "#div/0!", "inf", "-inf"}
 _POINT = re.compile(r"[+-]?(?:(?:[0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?")
 _SWAPPED = str.maketrans(".,", ",.")
-
-
+# East Asian keyboards type wide letters and digits. NFKC would also turn 10² into 102.
+_NARROWED = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _MISSING_CODES = (-9, -99, -999, -9999, -99999)
 
 
@@ -35,7 +35,8 @@ def numbers(cells: Sequence[object] | np.ndarray, column: str) -> np.ndarray:
         if isinstance(cell, (int, float)):
             values[row] = cell
         elif cell is not None:
-            text = re.sub(r"(?<=\d)[\s'’](?=\d{3}\b)|\s+(?=%)|^'", "", str(cell).strip().lower()).replace("−", "-")
+            text = str(cell).translate(_NARROWED).strip().lower().replace("−", "-")
+            text = re.sub(r"(?<=\d)[\s'’](?=\d{3}\b)|\s+(?=%)|^'", "", text)
             if text not in _MISSING:
                 texts[row] = text
     for row, value in _read_texts(texts, cells, column).items():
@@ -99,6 +100,7 @@ def name_of(cell: object) -> str | None:
 
 def name_key(name: str) -> str:
     """What two spellings of one name have in common: `Clover` and `clover`, or `7`, `07` and `7.0`."""
+    name = name.translate(_NARROWED)
     whole = re.fullmatch(r"0*([0-9]+?)(?:[.,]0+)?", name)
     return whole[1] if whole else " ".join(name.casefold().split())
 

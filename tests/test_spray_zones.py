@@ -76,3 +76,9 @@ def test_refusals(tmp_path, copies, more, message):
     cells = vector(tmp_path / "cells.gpkg", SQUARES * copies, prediction=np.tile(NAMES[RANKS], copies))
     with pytest.raises(QgsProcessingException, match=message):
         run("sprayzones", INPUT=cells, **more, OUTPUT="memory:")
+
+
+def test_a_weedy_cell_without_a_polygon_is_refused(tmp_path):
+    cells = vector(tmp_path / "cells.gpkg", [*SQUARES[:12], None, *SQUARES[13:]], prediction=RANKS)
+    with pytest.raises(QgsProcessingException, match=r"Row 13 of .* has no polygon"):
+        run("sprayzones", INPUT=cells, THRESHOLD=2, OUTPUT="TEMPORARY_OUTPUT")

@@ -8,6 +8,7 @@ from osgeo import gdal
 from qgis import core as q
 
 from support import NORTH, WEST, E, Log, box, column, made, metrics, raster, records, ring, run, vector
+from swardmap.core.values import Categories, numbers
 
 
 @pytest.fixture
@@ -253,3 +254,9 @@ def test_ambiguous_sheets_name_the_cause(tmp_path, content, message):
     (tmp_path / "harvest.csv").write_bytes(content)
     with pytest.raises(q.QgsProcessingException, match=message):
         calibrated(tmp_path, tmp_path / "harvest.csv")
+
+
+def test_wide_digits_and_letters_are_the_usual_ones():
+    wide = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
+    assert numbers(["62.4".translate(wide), "1"], "grams").tolist() == [62.4, 1]
+    assert Categories.of(["A7", "A7", "a7".translate(wide), "07".translate(wide), 7]).codes.tolist() == [1, 1, 1, 0, 0]

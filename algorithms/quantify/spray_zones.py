@@ -74,6 +74,10 @@ class SprayZones(Algorithm):
         if not cells.polygons.areas.any():
             raise SwardMapError(f"{layer.label} has no polygons. Choose the layer of cells.")
         found = read_infestation(job, cells)
+        if len(lost := np.flatnonzero(found.chosen & (cells.polygons.areas == 0))):
+            raise SwardMapError(
+                f"Row {lost[0] + 1} of {layer.label} is to be sprayed, but has no polygon. Draw it, or delete the row."
+            )
         plan = plan_spraying(
             cells.polygons,
             found.chosen,
