@@ -30,7 +30,7 @@ def example() -> dict[str, Any]:
 
 @cache
 def mosaic(scene: str) -> Path:
-    """`plot` is a trial plot of real swards at 2 mm, `small` its corner, `large` it enlarged, and `soy` a drone mosaic."""
+    """`plot` is a trial plot of real swards, `small` its corner, `large` it enlarged, and `soy` a drone mosaic."""
     if not DATA.is_dir():
         print(f"\nSWARDMAP_DATA is not set, so the simulated trial stands in for the scene “{scene}”.")
         return Path(example()["RGB"])

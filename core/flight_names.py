@@ -6,6 +6,7 @@ import datetime
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from .errors import SwardMapError, listed
 from .values import name_key
@@ -22,6 +23,14 @@ def date_in(name: str) -> str | None:
         with suppress(ValueError):
             return datetime.date(int(match[1]), int(match[3]), int(match[4])).isoformat()
     return None
+
+
+def named_apart(names: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """Photogrammetry software gives every flight's files the same names, so those are named by their folders."""
+    if len(set(names)) == len(names):
+        return list(names)
+    folders = zip(*(Path(path).resolve().parts[-2::-1] for path in paths))
+    return list(next((parts for parts in folders if len(set(parts)) == len(names)), names))
 
 
 def match_flights(values: Sequence[str], flights: Sequence[str], by_position: bool = True) -> list[int]:

@@ -120,3 +120,20 @@ def test_a_number_in_a_lone_flights_name_is_not_its_cut():
     assert match_flights(["1", "3"], ["cut3_1cm"], by_position=False) == [-1, 0]
     with pytest.raises(SwardMapError, match="flights are called ortho_1"):
         match_flights(["1", "3"], ["ortho_1"], by_position=False)
+
+
+def test_layers_of_one_name_are_told_apart_by_their_folders_or_refused(tmp_path):
+    def layer(folder, flight, value):
+        (tmp_path / folder).mkdir()
+        return vector(
+            tmp_path / folder / "plots.gpkg", [box(0, 0, 1, 1)], plot=[1], flight=[flight], prediction=[value]
+        )
+
+    may, july = layer("may", "mosaic", 0.25), layer("july", "mosaic", 0.75)
+    expected = {"plot": "1", "may": 0.25, "july": 0.75, "annual": 0.5, "flights": 2}
+    assert records(made("summarisetrial", INPUT=[may, july])) == [expected]
+    assert records(made("summarisetrial", INPUT=[layer("a", "may", 0.25), layer("b", "july", 0.75)])) == [expected]
+    temporary = [made("native:dropgeometries", INPUT=path) for path in (may, july)]
+    for layers in ([may, may, july], temporary):
+        with pytest.raises(QgsProcessingException, match="nothing says which flight"):
+            made("summarisetrial", INPUT=layers)

@@ -57,7 +57,7 @@ def layer(name: str) -> Any:
     from qgis.core import QgsProject
 
     project = QgsProject.instance()
-    found = project.mapLayersByName(name) or project.mapLayersByName(f"{name} (simulated)")
+    found = project.mapLayersByName(name) or project.mapLayersByName(f"{name}, cut 1 (simulated)")
     if not found:
         raise LookupError(f"No “{name}” among {[other.name() for other in project.mapLayers().values()]}")
     return found[0]

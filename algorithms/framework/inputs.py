@@ -124,13 +124,16 @@ class Inputs:
     def layers(self, name: str) -> list[Layer]:
         from .layers import Layer
 
+        sources = (QgsProcessingFeatureSource(layer, self.context) for layer in self.vector_layers(name))
+        return [Layer(source, name, self.context.transformContext(), self.runner) for source in sources]
+
+    def vector_layers(self, name: str) -> list[QgsVectorLayer]:
         found = [layer for layer in self._as("LayerList", name) if isinstance(layer, QgsVectorLayer)]
         if len(found) < len(self._listed(name)):
             raise SwardMapError(
                 f"Not all layers of {name} can be opened as vector layers or tables. Check their paths."
             )
-        sources = (QgsProcessingFeatureSource(layer, self.context) for layer in found)
-        return [Layer(source, name, self.context.transformContext(), self.runner) for source in sources]
+        return found
 
     def _listed(self, name: str) -> list[Any]:
         value = self._value(name) if self.given(name) else []

@@ -54,7 +54,7 @@ def open_layers(
     for image in images:
         bands = (band.name if band.role in (None, band.name) else f"{band.name} ({band.role})" for band in image.bands)
         runner.info(f"The bands of “{image.name}”: {', '.join(bands)}.")
-        if image.paletted:
+        if image.paletted and image.band_names != ["class"]:
             runner.info(
                 f"“{image.name}” has a palette, and its numbers are read, not their colours. "
                 "If it is a photograph, expand it first with GDAL's “PCT to RGB”."

@@ -88,27 +88,27 @@ class SprayZones(Algorithm):
         sprayed, saved, notes = plan.areas.sum(), plan.unsprayed[np.isfinite(found.infested)].sum(), found.notes
         unknown = plan.rest_areas.sum() - saved
         figures = {
-            **{"sprayed_area": sprayed, "saved_area": saved, "saved_share": saved / (sprayed + saved)},
+            "sprayed_area": sprayed,
+            "saved_area": saved,
+            "saved_share": saved / (sprayed + saved),
             "infested_unsprayed_area": np.nansum(plan.unsprayed * found.infested),
             "weedy_unsprayed_area": np.nansum(plan.unsprayed * found.weedy),
             "unscored_unsprayed_area": unknown if unknown > 1e-4 * (sprayed + saved) else 0,
-            **{
-                "scores": found.scores,
-                "zones": len(plan.zones),
-                "threshold": found.threshold,
-                "buffer": job.number("BUFFER"),
-            },
+            "scores": found.scores,
+            "zones": len(plan.zones),
+            "threshold": found.threshold,
+            "buffer": job.number("BUFFER"),
+            "rate": job.number("RATE"),
         }
         if figures["unscored_unsprayed_area"] > 0:
             notes.append(
                 f"{figures['unscored_unsprayed_area']:,.0f} m² of the field have no score, and are neither sprayed "
-                "nor saved. Their weeds "
-                "are unknown."
+                "nor saved. Their weeds are unknown."
             )
         if not len(plan.zones):
             notes.append(f"No cell reaches the score {found.threshold}, so nothing is sprayed.")
         job.runner.info(
-            f"{sprayed:,.1f} m² are sprayed and {saved:,.1f} m² saved. Of those, "
+            f"{sprayed:,.1f} m² are sprayed and {saved:,.1f} m² saved. Of the saved ground, "
             f"{figures['infested_unsprayed_area']:,.1f} m² "
             f"are expected to be infested at the score {found.threshold} or above."
         )

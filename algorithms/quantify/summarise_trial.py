@@ -15,7 +15,7 @@ class SummariseTrial(Algorithm):
     """Puts a season's plot layers in one table, with a column for each flight and the annual value.
 
     The report has each treatment's mean and standard error, as a table and a chart. Flights are told apart by the
-    column flight, or else by their layers.
+    column flight, or else by the names or folders of their layers.
     """
 
     key = "summarisetrial"
@@ -46,7 +46,9 @@ class SummariseTrial(Algorithm):
         from ...core.errors import listed
         from ...core.estimation.cover import WELL_MAPPED
         from ...core.estimation.trial import flights_of_layers, summarise_trial
+        from ...core.flight_names import named_apart
         from ...core.values import Categories
+        from ..framework.rasters import path_of
 
         job.outputs.require_any()
         layers = [layer.read() for layer in job.layers("INPUT")]
@@ -57,10 +59,13 @@ class SummariseTrial(Algorithm):
         def numbers(parameter: str) -> np.ndarray:
             return np.concatenate([rows.numbers(job.text(parameter)) for rows in layers])
 
+        paths = [path_of(layer) if layer.providerType() == "ogr" else "" for layer in job.vector_layers("INPUT")]
         columns = [rows.cells("flight") if rows.layer.find("flight") else [None] * len(rows) for rows in layers]
         table, figures = summarise_trial(
             categories("PLOT_ID_FIELD"),
-            flights_of_layers([rows.layer.name for rows in layers], columns, categories("PLOT_ID_FIELD")),
+            flights_of_layers(
+                named_apart([rows.layer.name for rows in layers], paths), columns, categories("PLOT_ID_FIELD")
+            ),
             categories("TREATMENT_FIELD") if job.given("TREATMENT_FIELD") else None,
             numbers("VALUE_FIELD"),
             numbers("WEIGHT_FIELD") if job.given("WEIGHT_FIELD") else None,

@@ -85,4 +85,4 @@ class ExampleData(Algorithm):
         for key, title in FILES.items():
             job.outputs.file_in_folder("OUTPUT", key.upper(), written[key].name, looks.get(key))
             if key in ("rgb", "corners", "field_book", "harvest", *looks):
-                job.outputs.load(key.upper(), f"{title} (simulated)")
+                job.outputs.load(key.upper(), f"{title}, cut {job.integer('CUT')} (simulated)")

@@ -99,7 +99,7 @@ def zones() -> Any:
 
 
 def artefacts(advanced: bool = False) -> list[Any]:
-    text = "For weeds: polygons or lines on tramlines, hedges and trees. The chips that they touch are left out."
+    text = "For weeds: polygons or lines on tramlines, hedges and trees. The parts of cells under them are left out."
     return [
         p.layer("ARTEFACTS", "Artefact mask", text, p.POLYGONS + p.LINES, optional=True, advanced=advanced),
         p.number("LINE_WIDTH", "Width of its lines (m)", "For a mask of lines.", 0.5, 0.001, 100, advanced=True),

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...core.errors import SwardMapError
-from ...core.flight_names import in_another_order
+from ...core.flight_names import in_another_order, named_apart
 from ...core.imagery.height import as_height
 from ...core.table import unique_names
 from ...core.values import Categories
@@ -32,11 +31,7 @@ def read_flights(job: Job) -> list[Flight]:
             "By the dates or numbers in their paths, the canopy heights are in another order than the mosaics. Give "
             "both in the same order."
         )
-    names = [mosaic.name for mosaic in mosaics]
-    if len(set(names)) < len(names):
-        # Photogrammetry software gives every mosaic the same name, in a folder for each flight.
-        folders = zip(*(Path(path).resolve().parts[-2::-1] for path in paths))
-        names = unique_names(next((parts for parts in folders if len(set(parts)) == len(names)), names))
+    names = unique_names(named_apart([mosaic.name for mosaic in mosaics], paths))
     if outline := job.optional_layer("MASK"):
         mosaics = [masked(mosaic, outline.read(mosaic.grid.crs).polygons, outline.label) for mosaic in mosaics]
     flights = []

@@ -33,7 +33,7 @@ class MapWeedDensity(Algorithm):
             common.score_order(),
             p.column(
                 "GROUP_FIELD",
-                "Field column",
+                "Column with the crop field's name",
                 "Its fields are held out whole. Left empty, a column called “field”, else the mosaics, else blocks of "
                 "ground.",
                 "PLOTS",

@@ -90,5 +90,11 @@ def flights_of_layers(layers: Sequence[str], columns: Sequence[Sequence[object]]
         layers_of[plot, cell].add(layer)
     clashing = {cell for (plot, cell), found in layers_of.items() if plot >= 0 and len(found) > 1}
     cells = [layer if cell in clashing else cell for cell, layer in zip(cells, by_layer)]
+    unclear = {unique: name for unique, name in zip(unique_names(layers), layers) if unique != name}
+    if alike := [name for unique, name in unclear.items() if unique in cells and layers.count(name) > 1]:
+        raise SwardMapError(
+            f"Several layers are called “{alike[0]}”, and nothing says which flight each is. Give each layer once, "
+            "and rename them after their flights."
+        )
     places = {name: place for place, name in enumerate(dict.fromkeys(cells))}
     return Categories(list(places), np.array([places[cell] for cell in cells]), {})
