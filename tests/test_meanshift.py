@@ -9,6 +9,7 @@ from scipy import ndimage
 from skimage import data as photographs
 from skimage.measure import label
 
+from standalone import profile_with_plugin
 from support import (
     NORTH,
     WEST,
@@ -20,6 +21,7 @@ from support import (
     digest,
     features,
     identical_share,
+    in_batch,
     in_raster_order,
     labels_in,
     made,
@@ -251,3 +253,12 @@ def test_missing_otb_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.setenv("SWARDMAP_OTB", str(tmp_path))
     with pytest.raises(QgsProcessingException, match=r"Orfeo ToolBox was not found.*builtin"):
         segment(raster(tmp_path / "e.tif", E), 2, 10, 1, ENGINE="otb")
+
+
+def test_a_processor_with_short_vectors_gives_the_same_labels(tmp_path):
+    parameters = {"INPUT": raster(tmp_path / "in.tif", blotches(150, 170)), "SPATIAL_RADIUS": 10, "RANGE_RADIUS": 10}
+    environment = {**profile_with_plugin(tmp_path), "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    done = in_batch(environment, "meanshift", **parameters, OUTPUT_LABELS=tmp_path / "short.tif")
+    assert done.returncode == 0, done.stderr
+    run("meanshift", **parameters, OUTPUT_LABELS=tmp_path / "own.tif")
+    np.testing.assert_array_equal(labels_in(tmp_path / "short.tif"), labels_in(tmp_path / "own.tif"))

@@ -77,7 +77,7 @@ def _climb(
     vectors = (side + LANES - 1) // LANES
     per_pixel = np.float32(range_radius / spatial_radius)
     value, centre, shift = np.empty(count), np.empty(count, np.float32), np.empty(count)
-    sums, doubts = np.empty(count + 3, np.float32), np.empty((side * vectors, 3), np.int64)
+    sums, doubts = np.empty(count + 3, np.float32), np.empty((2 * side * vectors, 3), np.int64)
     for row in range(pending.shape[0]):
         for column in range(pending.shape[1]):
             if not pending[row, column]:
@@ -102,7 +102,8 @@ def _climb(
                 for band in range(count):
                     centre[band] = value[band]
                 limits = np.float32(left - x), np.float32(top - y), per_pixel, surely_in, surely_out
-                doubt_count = window_sums(pixels, bands, corner, (vectors, side), limits, centre, sums, doubts)
+                doubt_count = window_sums(pixels, bands, corner, (side, side), limits, centre, sums, doubts)
+                _sort_by_strip_and_row(doubts, doubt_count)
                 members, columns, rows = (
                     np.float64(sums[count]),
                     np.float64(sums[count + 1]),
@@ -144,6 +145,17 @@ def _climb(
                 x - (start[0] + column),
                 y - (start[1] + row),
             )
+
+
+@inlined
+def _sort_by_strip_and_row(doubts: np.ndarray, count: int) -> None:
+    """So that they are added in one order, however long the processor's vectors are."""
+    for unsorted in range(1, count):
+        for i in range(unsorted, 0, -1):
+            if doubts[i - 1, 0] // LANES < doubts[i, 0] // LANES or doubts[i - 1, 1] <= doubts[i, 1]:
+                break
+            for part in range(3):
+                doubts[i - 1, part], doubts[i, part] = doubts[i, part], doubts[i - 1, part]
 
 
 @inlined
