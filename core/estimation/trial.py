@@ -83,18 +83,19 @@ def _mean(values: np.ndarray) -> dict[str, float]:
 
 def flights_of_layers(layers: Sequence[str], columns: Sequence[Sequence[object]], plots: Categories) -> Categories:
     """Each row's flight, in the order that they come. Layers name the flights where their own names would clash."""
-    by_layer = [name for name, column in zip(unique_names(layers), columns) for _ in column]
+    numbered = unique_names(layers)
+    by_layer = [name for name, column in zip(numbered, columns) for _ in column]
     cells = [name_of(cell) or layer for cell, layer in zip(chain(*columns), by_layer)]
     layers_of: dict[tuple[int, str], set[str]] = defaultdict(set)
     for plot, cell, layer in zip(plots.codes.tolist(), cells, by_layer):
         layers_of[plot, cell].add(layer)
     clashing = {cell for (plot, cell), found in layers_of.items() if plot >= 0 and len(found) > 1}
     cells = [layer if cell in clashing else cell for cell, layer in zip(cells, by_layer)]
-    unclear = {unique: name for unique, name in zip(unique_names(layers), layers) if unique != name}
-    if alike := [name for unique, name in unclear.items() if unique in cells and layers.count(name) > 1]:
-        raise SwardMapError(
-            f"Several layers are called “{alike[0]}”, and nothing says which flight each is. Give each layer once, "
-            "and rename them after their flights."
-        )
     places = {name: place for place, name in enumerate(dict.fromkeys(cells))}
+    for name, unique in zip(layers, numbered):
+        if unique != name and unique in places and layers.count(name) > 1:
+            raise SwardMapError(
+                f"Several layers are called “{name}”, and nothing says which flight each is. Give each layer once, "
+                "and rename them after their flights."
+            )
     return Categories(list(places), np.array([places[cell] for cell in cells]), {})

@@ -102,7 +102,7 @@ def _climb(
                 for band in range(count):
                     centre[band] = value[band]
                 limits = np.float32(left - x), np.float32(top - y), per_pixel, surely_in, surely_out
-                doubt_count = window_sums(pixels, bands, corner, (side, side), limits, centre, sums, doubts)
+                doubt_count = window_sums(pixels, bands, corner, side, limits, centre, sums, doubts)
                 _sort_by_strip_and_row(doubts, doubt_count)
                 members, columns, rows = (
                     np.float64(sums[count]),

@@ -22,13 +22,13 @@ _FUSED = ("contract",)
 
 @intrinsic
 def window_sums(
-    _: Any, pixels: Any, bands: Any, corner: Any, size: Any, limits: Any, centre: Any, sums: Any, doubts: Any
+    _: Any, pixels: Any, bands: Any, corner: Any, side: Any, limits: Any, centre: Any, sums: Any, doubts: Any
 ) -> Any:
     """Add up the pixels of a window that are clearly inside a ball, and list those that are too close to call.
 
     pixels: float32 (band, row, column). NaN is never inside.
     bands:  a tuple as long as there are bands, which compiles the loop for that number.
-    corner: the window's first column and row. size: its columns and rows. Whole strips are read.
+    corner: the window's first column and row. side: its width and height. Whole strips are read.
     limits: the first pixel's x and y from the centre, the squared range that a pixel of distance is worth,
             and the squared ranges below which a pixel is surely inside and above which it is surely not.
     sums:   receives each band's sum of differences from `centre`, then the count and the sums of column and row.
@@ -37,12 +37,12 @@ def window_sums(
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         arrays = [context.make_array(signature.args[i])(context, builder, values[i]) for i in (0, 5, 6, 7)]
-        numbers = [cgutils.unpack_tuple(builder, values[i]) for i in (2, 3, 4)]
+        tuples = [cgutils.unpack_tuple(builder, values[i]) for i in (2, 4)]
         _, _, features = context.codegen().magic_tuple()
         vectors = _Vectors(builder, LANES if "+avx512f" in features else LANES // 2)
-        return _generate(vectors, bands.count, *arrays, *numbers)
+        return _generate(vectors, bands.count, values[3], *arrays, *tuples)
 
-    return types.int64(pixels, bands, corner, size, limits, centre, sums, doubts), generate
+    return types.int64(pixels, bands, corner, side, limits, centre, sums, doubts), generate
 
 
 class _Vectors:
@@ -88,12 +88,12 @@ class _Vectors:
 def _generate(
     v: _Vectors,
     bands: int,
+    side: Any,
     pixels: Any,
     centre: Any,
     sums: Any,
     doubts: Any,
     corner: Any,
-    size: Any,
     limits: Any,
 ) -> Any:
     b = v.builder
@@ -110,7 +110,7 @@ def _generate(
         from_x = v.add_square(v.constant(0), b.fmul(b.fadd(columns, first_x), per_pixel))
         start_y = b.fmul(first_y, per_pixel)
         rows, in_columns = v.variable(v.constant(0)), v.variable(v.constant(0))
-        with cgutils.for_range(b, size[1]) as down:
+        with cgutils.for_range(b, side) as down:
             offset = b.add(b.mul(b.add(corner[1], down.index), width), b.add(corner[0], column))
             loaded = [b.load(b.bitcast(b.gep(plane, [offset]), v.type.as_pointer()), align=4) for plane in planes]
             differences = [b.fsub(value, middle) for value, middle in zip(loaded, centres)]
@@ -133,10 +133,10 @@ def _generate(
         v.add_to(count, b.load(in_columns))
         v.add_to(column_total, b.fmul(b.load(in_columns), columns))
 
-    with cgutils.for_range_slice(b, _INDEX(0), size[0], _INDEX(LANES)) as (strip, _):
+    with cgutils.for_range_slice(b, _INDEX(0), side, _INDEX(LANES)) as (strip, _):
         for part, totals in enumerate(parts):
             column = b.add(strip, _INDEX(part * v.lanes))
-            with b.if_then(b.icmp_signed("<", column, size[0])):
+            with b.if_then(b.icmp_signed("<", column, side)):
                 add_columns(column, totals)
 
     for i, total in enumerate(zip(*parts)):
