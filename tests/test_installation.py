@@ -138,11 +138,13 @@ def test_the_check_runs_without_the_packages(tmp_path):
 
 
 def test_a_new_process_has_nothing_left_to_compile(tmp_path):
-    assert run("checkinstallation")["READY"]
-    inputs = {**field(tmp_path), "CLASS_FIELD": "class", "FOLDS": 2, "OUTPUT_PLOTS": "TEMPORARY_OUTPUT"}
+    # The check runs in qgis_process too, whose Python may be another build than this one, with a cache of its own.
     environment = profile_with_plugin(tmp_path)
+    assert "READY:\ttrue" in in_batch(environment, "checkinstallation").stdout
+    inputs = {**field(tmp_path), "CLASS_FIELD": "class", "FOLDS": 2, "OUTPUT_PLOTS": "TEMPORARY_OUTPUT"}
     logs = [in_batch(environment, tool, **inputs) for tool in ("mapspecies", "cloverfraction")]
     assert [done.stderr for done in logs if done.returncode] == []
+    assert all("The bands of" in done.stdout for done in logs)
     assert not any("Compil" in done.stdout for done in logs)
 
 
